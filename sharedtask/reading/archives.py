@@ -1,0 +1,150 @@
+"""Unpacking. An archive is recognised by its first bytes, never by its name."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from sharedtask.errors import BadFile, TooLarge, listed, quoted
+from sharedtask.reading.limits import LIMITS, MB, megabytes
+
+GZIP = b"\x1f\x8b"
+ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+MAX_DEPTH = 3
+DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    GZIP: gzip.open,
+    b"\xfd7zXZ\x00": lzma.open,
+    **{b"BZh%d1AY&SY" % level: bz2.open for level in range(1, 10)},
+}
+# zipfile raises RuntimeError for a password, NotImplementedError for a rare method and ValueError for bad offsets.
+DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+OPENING_DAMAGE = (*DAMAGE, RuntimeError, ValueError, OverflowError)
+
+
+@contextmanager
+def damage_refused(name: str, errors: tuple[type[Exception], ...] = DAMAGE) -> Iterator[None]:
+    try:
+        yield
+    except errors as error:
+        raise BadFile(
+            f"{name} is cut short, damaged or locked ({str(error)[:120]}). Download it or pack it again."
+        ) from error
+
+
+def read_path(path: Path | str) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise BadFile(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def is_clutter(name: str) -> bool:
+    """What Finder, Explorer and editors leave beside the real files."""
+    parts = [part for part in PurePosixPath(name.replace("\\", "/")).parts if part != ".."]
+    return any(part.startswith((".", "~$")) or part in {"__MACOSX", "Thumbs.db", "desktop.ini"} for part in parts)
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith(ZIP) and "xl/workbook.xml" in open_zip(data).namelist()
+
+
+def unpack(data: bytes) -> bytes:
+    """The one file inside any zip or gzip wrapping, within the limits. A workbook is returned as it is."""
+    for _ in range(MAX_DEPTH):
+        with damage_refused("The archive", OPENING_DAMAGE):
+            if data.startswith(GZIP):
+                data = _gunzip(data)
+            elif data.startswith(ZIP) and not is_workbook(data):
+                data = _only_member(open_zip(data))
+            else:
+                return data
+    raise BadFile("The file is an archive inside an archive inside another. Send the file itself.")
+
+
+def open_zip(data: bytes) -> zipfile.ZipFile:
+    # Counted on the raw bytes first: merely listing a million members takes seconds and hundreds of megabytes.
+    crowded = TooLarge(f"The archive holds more than {LIMITS.archive_members} files. Pack only the one to be read.")
+    if data.count(b"PK\x01\x02") > 100 * LIMITS.archive_members:
+        raise crowded
+    with damage_refused("The archive", OPENING_DAMAGE):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    members = archive.infolist()
+    if len(members) > LIMITS.archive_members:
+        raise crowded
+    _check_unpacked(sum(member.file_size for member in members))
+    # zipfile bounds what it inflates at a time for these two methods only.
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise BadFile("The archive uses a rare compression method. Make an ordinary zip file.")
+    return archive
+
+
+def _check_unpacked(size: int) -> None:
+    if size > LIMITS.unpacked_bytes:
+        raise TooLarge(f"The archive unpacks to more than {megabytes(LIMITS.unpacked_bytes)}, which is the limit.")
+
+
+def _gunzip(data: bytes) -> bytes:
+    # Measured before it is kept, since gzip does not declare a size that can be trusted.
+    size = 0
+    with gzip.open(io.BytesIO(data)) as stream:
+        while chunk := stream.read(MB):
+            size += len(chunk)
+            _check_unpacked(size)
+        stream.seek(0)
+        return stream.read(size)
+
+
+def _only_member(archive: zipfile.ZipFile) -> bytes:
+    members = [member for member in archive.infolist() if not member.is_dir() and not is_clutter(member.filename)]
+    if not members:
+        raise BadFile("The archive is empty.")
+    if len(members) > 1:
+        names = listed([quoted(member.filename, 80) for member in members])
+        raise BadFile(f"The archive holds several files: {names}. Pack only the one to be read.")
+    with archive.open(members[0]) as stream:
+        return stream.read(members[0].file_size)  # never more than it declared
+
+
+def streams(stream: IO[bytes], name: str, depth: int = 0) -> Iterator[tuple[str, IO[bytes]]]:
+    """Each file inside a corpus archive of any size, as a seekable stream."""
+    head = stream.read(512)
+    stream.seek(0)
+    decompressor = next((opener for magic, opener in DECOMPRESSORS.items() if head.startswith(magic)), None)
+    if depth > MAX_DEPTH:
+        raise BadFile(f"{name} is packed in too many layers of archives. Unpack it first.")
+    if decompressor:
+        with decompressor(stream) as inner:
+            yield from streams(inner, name, depth + 1)
+    elif head.startswith(ZIP):
+        yield from _zip_streams(stream, name, depth)
+    elif head[257:262] == b"ustar":
+        with tarfile.open(fileobj=stream, mode="r:") as tar:
+            for entry in tar:
+                if entry.isfile() and not is_clutter(entry.name) and (inner := tar.extractfile(entry)):
+                    yield from streams(inner, f"{name}/{entry.name}", depth + 1)
+    else:
+        yield name, stream
+
+
+def _zip_streams(stream: IO[bytes], name: str, depth: int) -> Iterator[tuple[str, IO[bytes]]]:
+    with damage_refused(name, OPENING_DAMAGE):
+        archive = zipfile.ZipFile(stream)
+    if "[Content_Types].xml" in archive.namelist():  # an Office document, not a folder of text
+        stream.seek(0)
+        yield name, stream
+        return
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        if not member.is_dir() and not is_clutter(member.filename):
+            with damage_refused(name, OPENING_DAMAGE):
+                inner = archive.open(member)
+            with inner:
+                yield from streams(inner, f"{name}/{member.filename}", depth + 1)

@@ -1,0 +1,48 @@
+"""English Gigaword's SGML, and the older LDC newswire that has indented paragraphs in place of <P>."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Iterator
+
+from datasets.readers.base import Document, Source
+
+OPENING = re.compile(r"\s*<DOC[\s>]", re.IGNORECASE)
+CLOSING = re.compile(r"</DOC>", re.IGNORECASE)
+TYPE = re.compile(r"""\s*<DOC[^>]*\stype\s*=\s*["']?(\w+)""", re.IGNORECASE)
+TEXT = re.compile(r"<TEXT>(.*?)(?:</TEXT>|$)", re.IGNORECASE | re.DOTALL)
+NOT_STORY = re.compile(r"<(HEADLINE|DATELINE|ANNOTATION|TRAILER)>.*?</\1>", re.IGNORECASE | re.DOTALL)
+PARAGRAPH = re.compile(r"</?P>", re.IGNORECASE)
+INDENT = re.compile(r"\n(?=[ \t]|\n)")
+TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+EDITORS_MARK = re.compile(
+    r"\((?:(?:MORE|END|ENDIT|PICKUP)\b|[A-Z ]*\b(?:OPTIONAL|TRIM|STORY CAN END|EDS|EDITORS?|EMBARGOED)\b)[^()]*\)"
+)
+# "CANBERRA, Australia (AP) _ " at the start of the first paragraph.
+INLINE_DATELINE = re.compile(r"^[A-Z][A-Z.' -]+[A-Z.](?:, [A-Z][\w. ]{1,25}){0,2}(?: \([A-Za-z]+\))? (?:--?|—) ")
+
+
+def matches(head: str) -> bool:
+    return re.search(r"^\s*<DOC(?:>|\s+(?:id|type)\s*=)", head[:2000], re.IGNORECASE | re.MULTILINE) is not None
+
+
+def read(source: Source) -> Iterator[Document]:
+    for element in source.elements(OPENING, CLOSING):
+        kind = TYPE.match(element)
+        if kind and kind.group(1).lower() != "story":
+            source.skipped["documents that are not stories"] += 1
+        else:
+            yield Document(TEXT.findall(element), clean=paragraphs)
+
+
+def paragraphs(text: str) -> list[str]:
+    text = NOT_STORY.sub("", text)
+    blocks = PARAGRAPH.split(text) if PARAGRAPH.search(text) else INDENT.split(text)
+    found = [paragraph for block in blocks if (paragraph := _clean(block))]
+    return [INLINE_DATELINE.sub("", paragraph) for paragraph in found[:1]] + found[1:]
+
+
+def _clean(block: str) -> str:
+    text = " ".join(html.unescape(TAG.sub(" ", block)).split())
+    return EDITORS_MARK.sub("", f" {text} ").replace(" _ ", " -- ").strip()

@@ -1,0 +1,67 @@
+"""CSV or a workbook with a text column, one document a row."""
+
+from __future__ import annotations
+
+import io
+from collections import Counter
+from collections.abc import Iterator
+
+from datasets.readers import plain
+from datasets.readers.base import OVERSIZED, Document, Source
+from sharedtask.errors import BadFile, Faults
+from sharedtask.reading.limits import LIMITS
+from sharedtask.reading.tables import Table, has_column, open_table, read_table
+from sharedtask.reading.text import NotText
+
+TEXT_NAMES = ("text", "body", "content", "article", "story")
+
+
+def _is_header(keys: list[str]) -> bool:
+    # Prose can have "text" between two commas, but not with only short names beside it.
+    return has_column(*TEXT_NAMES)(keys) and all(len(name.split()) <= 3 for name in keys)
+
+
+def _top(head: str) -> list[str]:
+    return [line for line in head.split("\n") if line.strip()][:5]
+
+
+def _looks_tabular(head: str) -> bool:
+    """A first line such as `url,date,words`: names with no spaces beside the delimiters."""
+    first = "".join(_top(head)[:1])
+    return any(
+        len(names := first.split(mark)) > 1 and all(name.strip('"').replace(" ", "_").isidentifier() for name in names)
+        for mark in ",;\t"
+        if mark + " " not in first
+    )
+
+
+def matches(head: str) -> bool:
+    try:
+        table = open_table(io.StringIO("\n".join(_top(head))), _is_header)
+    except BadFile:
+        return _looks_tabular(head)
+    # A lone "Text" or "Story" below the first line is a heading in prose.
+    return len(table.header) > 1 or _top(head)[0].strip('" ').lower() in TEXT_NAMES
+
+
+def read(source: Source) -> Iterator[Document]:
+    try:
+        table = open_table(source.text, _is_header)
+    except BadFile as error:
+        raise NotText('This table has no column of text. Name that column "text".') from error
+    return _documents(table, source.skipped)
+
+
+def read_workbook(data: bytes, skipped: Counter[str]) -> Iterator[Document]:
+    return _documents(read_table(data, _is_header), skipped)
+
+
+def _documents(table: Table, skipped: Counter[str]) -> Iterator[Document]:
+    place = table.find(*TEXT_NAMES) or 0
+    faults = Faults()
+    for _, cells in table.regular_rows(faults):
+        if len(cells[place]) > LIMITS.document_bytes:
+            skipped[OVERSIZED] += 1
+        else:
+            yield Document([cells[place]], clean=plain.paragraphs)
+    faults.check()

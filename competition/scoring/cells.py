@@ -1,0 +1,76 @@
+"""One cell of a target column to its value. Each parser raises ValueError with what the cell should have been."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sharedtask.errors import Faults, quoted
+
+TRUTHS = {"1": 1, "true": 1, "t": 1, "yes": 1, "0": 0, "false": 0, "f": 0, "no": 0}
+DECIMAL = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+DECIMAL_COMMA = re.compile(r"[+-]?(?:0,[0-9]+|[0-9]+,(?:[0-9]{1,2}|[0-9]{4,}))(?:[eE][+-]?[0-9]+)?")
+TAG = re.compile(r"([BI])[-_](.+)", re.IGNORECASE)
+LARGEST = 1e100
+
+
+def number(text: str) -> float:
+    if DECIMAL_COMMA.fullmatch(text):
+        text = text.replace(",", ".")
+    if not DECIMAL.fullmatch(text) or abs(value := float(text)) > LARGEST:
+        raise ValueError("it must be a finite number, with a decimal point and no thousands separator")
+    return value + 0.0  # -0.0 is 0.0
+
+
+def probability(text: str) -> float:
+    if not 0 <= (value := TRUTHS[text.lower()] if text.lower() in TRUTHS else number(text)) <= 1:
+        raise ValueError("it must be a probability between 0 and 1")
+    return value
+
+
+def truth(text: str) -> int:
+    if text.lower() in TRUTHS:
+        return TRUTHS[text.lower()]
+    value = float(text.replace(",", ".")) if DECIMAL.fullmatch(text.replace(",", ".")) else math.nan
+    if value not in (0, 1):
+        raise ValueError("labels are 0 or 1" + (". Turn probabilities into labels first" if 0 < value < 1 else ""))
+    return int(value)
+
+
+def class_key(text: str) -> str:
+    """The same for `Spam` and `spam`, and for `3` and `3.0`."""
+    if not text:
+        raise ValueError("it needs a class")
+    return re.sub(r"^(-?[0-9]+)\.0*$", r"\1", text).casefold()
+
+
+def entity_tag(text: str) -> tuple[str, str]:
+    """The prefix and the entity type."""
+    if text.upper() == "O":
+        return "O", ""
+    if not (match := TAG.fullmatch(text)):
+        raise ValueError("it must be O, or a tag such as B-PER or I-PER")
+    return match.group(1).upper(), match.group(2).upper()
+
+
+def parse_column(
+    name: str, cells: Sequence[str], lines: Sequence[int], parse: Callable[[str], Any], dtype: type, faults: Faults
+) -> NDArray[Any]:
+    values, reasons = {}, {}
+    for cell in set(cells):
+        try:
+            values[cell] = parse(cell.strip())
+        except ValueError as error:
+            values[cell], reasons[cell] = 0, str(error)
+    if reasons:
+        bad = [(line, cell) for line, cell in zip(lines, cells, strict=True) if cell in reasons]
+        for line, cell in bad[:3]:
+            faults.add(f"Line {line}: {name} is {quoted(cell) if cell.strip() else 'empty'}, but {reasons[cell]}.")
+        if len(bad) > 3:
+            faults.add(f"{name} has such a value on {len(bad) - 3:,} more lines.")
+    return np.fromiter(map(values.__getitem__, cells), dtype=dtype, count=len(cells))

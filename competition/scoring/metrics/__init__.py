@@ -1,0 +1,19 @@
+from competition.scoring.metrics import f1, means, spans
+from competition.scoring.metrics.base import Metric
+
+DEFAULT_METRIC = "macro_f1"
+METRICS: dict[str, Metric] = {
+    "macro_f1": f1.MACRO,
+    "micro_f1": f1.MICRO,
+    "weighted_f1": f1.WEIGHTED,
+    "accuracy": means.ACCURACY,
+    "span_f1": spans.SPAN_F1,
+    "rmse": means.RMSE,
+    "mae": means.MAE,
+    "log_loss": means.LOG_LOSS,
+}
+
+
+def metric_name(text: str) -> str:
+    """Lets a command take `macro-f1` for `macro_f1`."""
+    return text.lower().replace("-", "_")

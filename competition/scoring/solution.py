@@ -1,0 +1,162 @@
+"""A solution: the first column is the id, then come the targets, `Usage` and optionally `Document`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from competition.scoring import cells
+from competition.scoring.ids import Ids, Places
+from competition.scoring.targets import Kind, Targets, find_targets
+from sharedtask.errors import BadFile, Faults, TooLarge, quoted
+from sharedtask.reading.limits import LIMITS
+from sharedtask.reading.tables import Table, has_column, read_table
+
+PARTITIONS = ("public", "private")
+USAGES = {"public": 0, "publictest": 0, "private": 1, "privatetest": 1, "ignored": 2}
+MOST_UNITS = 2000
+
+
+@dataclass(frozen=True)
+class Solution:
+    id_name: str
+    ids: Ids
+    targets: Targets
+    values: NDArray[Any]
+    """A row for each id and a column for each target."""
+    usage: NDArray[np.int8]
+    """0 for public, 1 for private, 2 for ignored."""
+    documents: Places | None
+    units: Places
+    """For each row, the unit that it is counted in: its document, or a run of rows. Public units come first."""
+    unit_counts: tuple[int, int]
+
+    def total(self, weights: NDArray[Any] | None = None) -> NDArray[Any]:
+        """The sum of a value over the rows of each unit; without one, the number of rows."""
+        return np.bincount(self.units, weights, sum(self.unit_counts) + 1)[:-1]
+
+    def tally(self, codes: NDArray[Any], size: int, rows: NDArray[Any] | slice = slice(None)) -> NDArray[Any]:
+        """How often each code occurs in each unit, among the given rows."""
+        bins = self.units[rows] * size + codes[rows]
+        return np.bincount(bins, minlength=(sum(self.unit_counts) + 1) * size).reshape(-1, size)[:-1]
+
+
+@dataclass
+class Columns:
+    table: Table
+    lines: list[int]
+    cells: list[list[str]]
+    id_place: int
+
+    def named(self, name: str) -> list[str] | None:
+        return None if (place := self.table.find(name)) is None else self.cells[place]
+
+
+def read_columns(table: Table, faults: Faults, most: int, too_many: BadFile) -> tuple[list[int], list[list[str]]]:
+    lines: list[int] = []
+    flat: list[str] = []
+    for line, row in table.regular_rows(faults):
+        lines.append(line)
+        flat += row
+        if len(lines) > most or len(flat) > 20 * LIMITS.test_rows:
+            raise too_many
+    return lines, [flat[place :: len(table.header)] for place in range(len(table.header))]
+
+
+def solution_columns(data: bytes, faults: Faults) -> Columns:
+    table = read_table(data, has_column("Usage"), has_column("Id"), lambda keys: sum(map(bool, keys)) > 1)
+    too_many = TooLarge(f"The solution has more than {LIMITS.test_rows:,} rows, which is the limit.")
+    lines, columns = read_columns(table, faults, LIMITS.test_rows, too_many)
+    if not lines:
+        faults.check()
+        raise BadFile("The solution has a header but no rows.")
+    # An unnamed first column holds row numbers when a column called id follows it, and otherwise the ids.
+    named = next((place for place, name in enumerate(table.keys) if name == "id" or name.endswith(" id")), 0)
+    id_place = named if named and (table.is_index(named - 1) or table.keys[named] == "id") else 0
+    return Columns(table, lines, columns, id_place)
+
+
+def read_solution(data: bytes, kind: Kind = "labels") -> Solution:
+    faults = Faults()
+    columns = solution_columns(data, faults)
+    table, lines = columns.table, columns.lines
+    if (usage_cells := columns.named("Usage")) is None:
+        raise BadFile("The solution has no Usage column. Mark each row Public, Private or Ignored.")
+    usage = cells.parse_column("Usage", usage_cells, lines, _usage, np.int8, faults)
+    ids = _read_ids(columns, faults)
+    chosen = {
+        name: columns.cells[place]
+        for place, name in enumerate(table.header)
+        if place != columns.id_place
+        and table.keys[place] not in ("usage", "document")
+        and not (place < columns.id_place and table.is_index(place))
+        and table.find(name) is not None
+    }
+    if not chosen or "" in chosen:
+        raise BadFile("The solution needs a named column to predict, besides the id, Usage and Document.")
+    targets, values = _read_targets(kind, chosen, lines, faults)
+    for code, partition in enumerate(PARTITIONS):
+        if not (usage == code).any():
+            faults.add(f"No row's Usage is {partition.capitalize()}. Both partitions need rows.")
+    faults.check()
+    documents = document_codes(columns.named("Document"))
+    most = min(MOST_UNITS, max(50, 100_000 // max(len(targets.classes), len(targets.names))))
+    id_name = table.header[columns.id_place] or "Id"
+    return Solution(id_name, ids, targets, values, usage, documents, *_units(usage, documents, most))
+
+
+def _usage(text: str) -> int:
+    if text.lower() not in USAGES:
+        raise ValueError("it must be Public, Private or Ignored")
+    return USAGES[text.lower()]
+
+
+def _read_ids(columns: Columns, faults: Faults) -> Ids:
+    texts = columns.cells[columns.id_place]
+    for line, text in zip(columns.lines, texts, strict=True):
+        if not text.strip():
+            faults.add(f"Line {line} has no id.")
+    ids = Ids(texts)
+    for place in ids.repeated():
+        faults.add(f"Line {columns.lines[place]} has id {quoted(ids.name(place))}, which a later line has too.")
+    return ids
+
+
+def _read_targets(
+    kind: Kind, columns: dict[str, Any], lines: Sequence[int], faults: Faults
+) -> tuple[Targets, NDArray[Any]]:
+    targets = find_targets(kind, columns)
+    parse = cells.truth if targets.kind == "probabilities" else targets.parser
+    parsed = [cells.parse_column(name, column, lines, parse, targets.dtype, faults) for name, column in columns.items()]
+    values = np.stack(parsed).T
+    if kind == "probabilities" and targets.classes:  # a submission gives one probability for each class
+        return Targets(kind, targets.classes), np.eye(len(targets.classes))[values[:, 0]]
+    if kind == "probabilities" and len(columns) > 1:
+        for row in np.flatnonzero(values.sum(axis=1) != 1):
+            faults.add(f"Line {lines[row]}: for log loss, exactly one class must be 1.")
+    return targets, values
+
+
+def document_codes(names: Sequence[str] | None) -> Places | None:
+    if names is None:
+        return None
+    codes = {name: code for code, name in enumerate(dict.fromkeys(names))}
+    return np.fromiter(map(codes.__getitem__, names), dtype=np.int64, count=len(names))
+
+
+def _units(usage: NDArray[np.int8], documents: Places | None, most: int) -> tuple[Places, tuple[int, int]]:
+    """Past `most` documents, neighbours are merged: that bounds what is stored, and resampling stays valid."""
+    units = np.zeros(len(usage), dtype=np.int64)
+    counts = []
+    for code in (0, 1):
+        rows = np.flatnonzero(usage == code)
+        distinct, dense = np.unique(rows if documents is None else documents[rows], return_inverse=True)
+        count = min(len(distinct), most)
+        units[rows] = sum(counts) + dense * count // len(distinct)
+        counts.append(count)
+    units[usage == 2] = sum(counts)
+    return units, (counts[0], counts[1])

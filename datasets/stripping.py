@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -62,6 +62,20 @@ def strip_paragraphs(paragraphs: Iterable[str]) -> list[Stripped]:
             classes += chunk_classes
         ends.append(len(words))
     return [Stripped(words[start:end], bytes(classes[start:end])) for start, end in pairwise(ends)]
+
+
+def strip_stream(paragraphs: Iterable[str]) -> Iterator[Stripped]:
+    """The same as `strip` on all the paragraphs joined, a piece at a time."""
+    held = Stripped([], b"")
+    for paragraph in paragraphs:
+        # A stand-in for the last word so far catches a mark that opens this paragraph.
+        stand_in, text = strip_paragraphs(["x", paragraph])
+        if held.words:
+            held = Stripped(held.words, held.classes[:-1] + bytes([held.classes[-1] | stand_in.classes[0]]))
+        if text.words:
+            yield held
+            held = text
+    yield held
 
 
 def restore(word: str, word_class: int) -> str:

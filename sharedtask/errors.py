@@ -24,6 +24,14 @@ class Forbidden(Refusal):
     status = 403
 
 
+class NotFound(Refusal):
+    status = 404
+
+
+class Unavailable(Refusal):
+    status = 503
+
+
 class TooLarge(BadFile):
     status = 413
 

@@ -1,0 +1,64 @@
+"""A task's files as one archive."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import IO
+
+from competition.models import Task
+from competition.visibility import Viewer
+from sharedtask import blobs
+
+Entry = tuple[str, str | bytes]
+"""A name in an archive, with the digest of a stored file or the content itself."""
+
+
+def archive(entries: Iterable[Entry]) -> IO[bytes]:
+    file = tempfile.TemporaryFile()  # noqa: SIM115  # the reply closes it
+    with zipfile.ZipFile(file, "w") as zipped:
+        for name, content in entries:
+            info = zipfile.ZipInfo(name)  # with no date, so that the same files make the same archive
+            info.compress_type, info.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
+            if isinstance(content, bytes):
+                zipped.writestr(info, content)
+                continue
+            info.file_size = blobs.size(content)
+            with blobs.stream(content) as source, zipped.open(info, "w") as target:
+                shutil.copyfileobj(source, target)
+    file.seek(0)
+    return file
+
+
+@lru_cache(maxsize=16)
+def _stored(entries: tuple[Entry, ...]) -> str:
+    with archive(entries) as file:
+        return blobs.store(file)
+
+
+def shared_archive(entries: Iterable[Entry]) -> IO[bytes]:
+    """An archive that a whole class will ask for: packed once, and kept."""
+    listed = tuple(entries)
+    if not blobs.exists(_stored(listed)):
+        _stored.cache_clear()
+    return blobs.stream(_stored(listed))
+
+
+def data_entries(task: Task) -> list[Entry]:
+    return list(task.files.values_list("name", "digest"))
+
+
+def checksum(task: Task) -> str:
+    """Stands for the solution and every file that participants get."""
+    return hashlib.sha256(json.dumps([task.solution, sorted(data_entries(task))]).encode()).hexdigest()
+
+
+def note_download(viewer: Viewer) -> None:
+    if viewer.participant and viewer.participant.data_version != viewer.task.data_version:
+        viewer.participant.data_version = viewer.task.data_version
+        viewer.participant.save(update_fields=["data_version"])

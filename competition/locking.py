@@ -1,0 +1,33 @@
+"""The one lock. Whatever changes a task's teams, runs or rules holds the task's row.
+
+A lock on the team alone would not do: a move or a merge touches two teams, and the revision is on the task anyway.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.db.models import F
+from django.dispatch import Signal
+
+from competition.models import Task
+from sharedtask.models import User
+
+task_changed = Signal()
+
+
+@contextmanager
+def changing(task: Task) -> Iterator[Task]:
+    """Yields the task as it now stands, and raises its revision. Parse and score before entering."""
+    with transaction.atomic():
+        # SQLite ignores this lock and relies on IMMEDIATE transactions.
+        current = Task.objects.select_for_update(no_key=True).get(pk=task.pk)
+        yield current
+        Task.objects.filter(pk=task.pk).update(revision=F("revision") + 1)
+        task_changed.send(Task, task=current)
+
+
+def log(task: Task, by: User | None, what: str, why: str = "") -> None:
+    task.interventions.create(who=by.email if by else "the command line", what=what, why=why)

@@ -1,0 +1,44 @@
+from argparse import ArgumentParser
+from collections import Counter
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from competition import rosters, visibility
+from competition.roster_files import read_roster
+from sharedtask import commands
+from sharedtask.reading.archives import read_path
+
+
+class Command(commands.SiteCommand):
+    help = (
+        "Creates accounts and teams from a roster with the columns email,name,team, and makes the task roster-only. "
+        "Prints a CSV of set-password links for the accounts that are not yet claimed."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("roster")
+        parser.add_argument("--out", type=Path, metavar="FILE", help="write the links here")
+        parser.add_argument("--dry-run", action="store_true", help="show what would happen")
+
+    def handle(self, *args: Any, slug: str, roster: str, out: Path | None, dry_run: bool, **options: Any) -> None:
+        task = visibility.get_task(slug)
+        people, notes = read_roster(read_path(roster))
+        if dry_run:
+            for outcome in rosters.preview(task, people, None):
+                self.stdout.write(f"{outcome.person.email}\t{outcome.team}\t{outcome.status}")
+            return
+        with commands.output(out) if out else nullcontext() as file:
+            outcomes = rosters.enrol(task, people, None)
+            links = rosters.links_csv(task, None)
+            if file:
+                file.write(links.encode())
+            else:
+                self.stdout.write(links.replace("\r\n", "\n"))
+        for note in notes:
+            self.note(note)
+        for outcome in outcomes:
+            if outcome.status == rosters.HELD:
+                self.note(f"{outcome.person.email} is registered but not verified. It is held: settle it in the admin.")
+        self.note("; ".join(f"{count} {status}" for status, count in Counter(o.status for o in outcomes).items()) + ".")

@@ -1,0 +1,22 @@
+from competition.models.forum import Post, Thread
+from competition.models.submissions import Statistics, Submission, UploadInFlight
+from competition.models.tasks import Intervention, RevealedSolution, Task, TaskFile
+from competition.models.teams import Deliverable, ExtraRun, HeldAddress, MergeProposal, Participant, Team
+
+__all__ = [
+    "Deliverable",
+    "ExtraRun",
+    "HeldAddress",
+    "Intervention",
+    "MergeProposal",
+    "Participant",
+    "Post",
+    "RevealedSolution",
+    "Statistics",
+    "Submission",
+    "Task",
+    "TaskFile",
+    "Team",
+    "Thread",
+    "UploadInFlight",
+]

@@ -1,0 +1,87 @@
+from __future__ import annotations
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from competition.models.tasks import Task
+from competition.models.teams import Team
+from sharedtask.models import User
+
+MESSAGE_LENGTH = 500
+
+
+class SubmissionQuerySet(models.QuerySet["Submission"]):
+    def counting(self) -> SubmissionQuerySet:
+        return self.filter(hidden=False, late=False)
+
+    def in_time_order(self) -> SubmissionQuerySet:
+        return self.order_by("submitted_at", "pk")
+
+
+class Submission(models.Model):
+    """A team's run, or a baseline's."""
+
+    task = models.ForeignKey(Task, on_delete=models.CASCADE, related_name="submissions")
+    team = models.ForeignKey(Team, null=True, blank=True, on_delete=models.CASCADE, related_name="submissions")
+    baseline = models.CharField(max_length=100, blank=True, db_index=True, help_text="Its name on the board.")
+    user = models.ForeignKey(User, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    message = models.CharField(max_length=MESSAGE_LENGTH, blank=True)
+    digest = models.CharField(max_length=64)
+    file_name = models.CharField(max_length=255)
+    fingerprint = models.CharField(max_length=64, help_text="A hash of the parsed predictions for all ids.")
+    submitted_at = models.DateTimeField(default=timezone.now)
+    notes = models.JSONField(default=list)
+
+    # Only competition.visibility hands these to a participant.
+    public_score = models.FloatField()
+    public_low = models.FloatField(null=True, blank=True)
+    public_high = models.FloatField(null=True, blank=True)
+    private_score = models.FloatField()
+    private_low = models.FloatField(null=True, blank=True)
+    private_high = models.FloatField(null=True, blank=True)
+    figures = models.JSONField(default=dict, help_text="Precision, recall and F1, by partition and label.")
+
+    revealed = models.BooleanField(default=True, help_text="False when the Ladder withholds the public score.")
+    final = models.BooleanField(default=False, help_text="The team chose it for the final ranking.")
+    late = models.BooleanField(default=False)
+    hidden = models.BooleanField(default=False)
+
+    objects = SubmissionQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["team", "submitted_at"])]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(team__isnull=False, baseline="") | (Q(team=None) & ~Q(baseline="")),
+                name="of_a_team_or_a_baseline",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}"
+
+
+class Statistics(models.Model):
+    """A run's arrays for one partition, kept apart so that lists of runs stay light."""
+
+    submission = models.ForeignKey(Submission, on_delete=models.CASCADE, related_name="statistics")
+    partition = models.CharField(max_length=10)
+    counts = models.BinaryField(help_text="The metric's counts for each document.")
+    replicates = models.BinaryField(help_text="The score in each bootstrap resample.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["submission", "partition"], name="one_row_per_partition")]
+
+    def __str__(self) -> str:
+        return f"Run {self.submission_id}, {self.partition}"
+
+
+class UploadInFlight(models.Model):
+    """An upload that has arrived and is being scored. Publication waits for these."""
+
+    task = models.ForeignKey(Task, on_delete=models.CASCADE, related_name="in_flight")
+    received_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Upload at {self.received_at}"

@@ -1,0 +1,157 @@
+"""Giving a task its data, and what it needs before it opens."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.template.loader import render_to_string
+
+from competition import entry, solutions
+from competition.locking import changing, log
+from competition.models import RevealedSolution, Task, TaskFile
+from competition.scoring.solution import Solution, read_solution
+from datasets import folders, storing
+from datasets.models import Dataset
+from sharedtask import blobs
+from sharedtask.errors import BadFile, Refusal
+from sharedtask.models import User
+from sharedtask.reading.tables import has_column, read_table
+
+CASING_SUMMARY = "Restore the capitals and punctuation of lower-cased English news."
+
+
+def default_rules() -> str:
+    return render_to_string("competition/defaults/rules.md")
+
+
+def read_dataset(task: Task, dataset: Dataset) -> Solution:
+    try:
+        return read_solution(blobs.read(dataset.files[folders.SOLUTION]), task.scorer.kind)
+    except BadFile as error:
+        raise BadFile(*(f"{folders.SOLUTION}: {message}" for message in error.messages)) from error
+
+
+def use_dataset(task: Task, dataset: Dataset, solution: Solution) -> None:
+    """For a task with no runs. The task takes its own copy of the list of files."""
+    task.solution, task.facts = dataset.files[folders.SOLUTION], solutions.describe(solution)
+    task.warnings = dataset.manifest.get("warnings", [])
+    if folders.is_casing(dataset.files):
+        alta = folders.LAYOUTS["alta"].test in dataset.files
+        task.summary = task.summary or CASING_SUMMARY
+        task.description = task.description or render_to_string("competition/defaults/casing.md", {"alta": alta})
+    task.save()
+    task.files.all().delete()
+    task.submissions.filter(team=None).delete()
+    # A built dataset lists its files, and anything else in its folder may be an organiser's private notes.
+    names = set(dataset.manifest.get("checksums") or dataset.files) & set(dataset.files)
+    names |= {name for name in dataset.files if name.startswith(folders.EXTRA)}
+    for name in sorted(names - {folders.SOLUTION, folders.MANIFEST}, key=_file_order):
+        if not is_solution(task, name, digest := dataset.files[name]):
+            task.files.create(name=name, digest=digest, size=blobs.size(digest), version=task.data_version)
+
+
+def _file_order(name: str) -> tuple[Any, ...]:
+    first = next((place for place, word in enumerate(("train.", "test", "sample")) if word in name), 3)
+    return first, [part.zfill(9) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
+
+
+def is_solution(task: Task, name: str, digest: str) -> bool:
+    """Whether this looks like a copy of a solution or a manifest, which participants must never get."""
+    if digest == task.solution or Path(name).name.lower().startswith(("solution.", folders.MANIFEST)):
+        return True
+    try:
+        with blobs.stream(digest) as file:
+            table = read_table(file.read(20_000), has_column("Usage"))
+        place = table.find("Usage") or 0
+        return next(table.rows)[1][place].strip().lower() in ("public", "private", "ignored")
+    except (BadFile, StopIteration):
+        return False
+
+
+@transaction.atomic
+def create(task: Task, dataset: Dataset) -> Task:
+    if Task.objects.filter(slug=task.slug).exists():
+        raise Refusal(f"There is already a task {task.slug}. Choose another name.")
+    task.rules = task.rules or default_rules()
+    try:
+        task.full_clean(exclude=["facts", "warnings"])
+    except ValidationError as error:
+        problems = error.message_dict.items()
+        raise Refusal(*(f"{name}: {text}".removeprefix("__all__: ") for name, texts in problems for text in texts)) from error
+    solution = read_dataset(task, dataset)
+    dataset.save()
+    use_dataset(task, dataset, solution)
+    return task
+
+
+def create_from_folder(task: Task, folder: Path) -> Task:
+    return create(task, storing.from_folder(folder, task.slug))
+
+
+def add_file(task: Task, name: str, digest: str, by: User | None, provenance: str = "") -> TaskFile:
+    """Adds or replaces a participants' file. In a live task, that is a new version of the data."""
+    if is_solution(task, name, digest):
+        raise Refusal(f"{name} looks like a solution, and participants would get it. Upload it as the solution.")
+    with changing(task) as task:
+        task.data_version += task.is_live
+        task.save(update_fields=["data_version"])
+        fields = {"digest": digest, "size": blobs.size(digest), "version": task.data_version, "provenance": provenance}
+        log(task, by, f"Added the file {name}.", provenance)
+        return task.files.update_or_create(name=name, defaults=fields)[0]
+
+
+def remove_file(task: Task, name: str, by: User) -> None:
+    with changing(task) as task:
+        if task.files.filter(name=name).delete()[0]:
+            task.data_version += task.is_live
+            task.save(update_fields=["data_version"])
+            log(task, by, f"Removed the file {name}.")
+
+
+def casing_data(task: Task) -> folders.CasingData:
+    files = dict(task.files.values_list("name", "digest"))
+    return folders.CasingData(files, lambda name: blobs.read(files[name]))
+
+
+def is_casing(task: Task) -> bool:
+    names = task.files.values_list("name", flat=True)
+    return task.facts.get("targets") == ["Case", "Punct"] and folders.is_casing(list(names))
+
+
+def entry_gap(mode: str, join_code: str, email_domains: str) -> str | None:
+    if mode == Task.Entry.CODE and not join_code.strip():
+        return "Entry by join code needs a code."
+    if mode == Task.Entry.DOMAIN and not entry.domains(email_domains):
+        return "Entry by email domain needs at least one domain."
+    if mode == Task.Entry.DOMAIN and not (settings.HAS_MAIL or settings.OIDC_URL):
+        return "Entry by email domain needs mail or single sign-on, to verify addresses. This site has neither."
+    return None
+
+
+def missing(task: Task) -> list[str]:
+    """What stops the task from going live."""
+    needs = {
+        "Choose a dataset, or upload a solution under Data.": not task.solution,
+        "Participants have no files to download. Add them under Data.": not task.files.exists(),
+        "Write the rules that participants accept.": not task.rules.strip(),
+    }
+    gap = entry_gap(task.entry, task.join_code, task.email_domains)
+    return [need for need, applies in needs.items() if applies] + ([gap] if gap else [])
+
+
+def cautions(task: Task) -> list[str]:
+    revealed = RevealedSolution.objects.filter(fingerprint=task.facts.get("fingerprint", "")).first()
+    found = {
+        "This solution was revealed before: a task that used it has published its final ranking. "
+        "Former participants may know its labels.": revealed and not task.published_at,
+        "The task has no description.": not task.description.strip(),
+        "The task has no closing time.": not task.closes_at,
+        "Nobody is on the roster yet.": task.entry == Task.Entry.ROSTER and not task.participants.exists(),
+        "Some roster addresses are held for you to settle, under Roster.": task.held.exists(),
+    }
+    return [*task.warnings, *(caution for caution, applies in found.items() if applies)]

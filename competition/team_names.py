@@ -1,0 +1,57 @@
+"""What teams are called."""
+
+from __future__ import annotations
+
+import secrets
+import unicodedata
+
+from competition.models import Task, Team
+from competition.models.teams import NAME_LENGTH
+from sharedtask.errors import Refusal, quoted
+
+COLOURS = (
+    "Amber Azure Bronze Cobalt Copper Coral Crimson Ebony Golden Indigo Ivory Jade Lilac Maroon Ochre Olive Pearl "
+    "Russet Saffron Scarlet Silver Slate Teal Umber Violet"
+).split()
+ANIMALS = (
+    "Bilby Brolga Cassowary Currawong Dingo Dugong Echidna Emu Galah Gecko Goanna Kakapo Kea Kiwi Koala Kookaburra "
+    "Lorikeet Lyrebird Magpie Numbat Pelican Platypus Possum Quokka Quoll Rosella Takahe Tuatara Wallaby Wombat"
+).split()
+
+
+def tidy(name: str) -> str:
+    """Without control characters, or the invisible ones that would reorder a table's text."""
+    spaced = " ".join(unicodedata.normalize("NFC", name).split())
+    return "".join(c for c in spaced if c == "\u200d" or unicodedata.category(c) not in ("Cc", "Cf", "Cs")).strip()
+
+
+def key(name: str) -> str:
+    return unicodedata.normalize("NFKC", tidy(name)).replace("\u200d", "").casefold()
+
+
+def checked(task: Task, name: str, own: Team | None = None) -> dict[str, str]:
+    name = tidy(name)
+    if not key(name) or len(name) > NAME_LENGTH:
+        raise Refusal(f"A team needs a name, of at most {NAME_LENGTH} characters.")
+    if task.teams.filter(name_key=key(name)).exclude(pk=own.pk if own else 0).exists():
+        raise Refusal(f"The name {quoted(name, NAME_LENGTH)} is taken. Choose another, or ask that team to invite you.")
+    return {"name": name, "name_key": key(name)}
+
+
+def unused(task: Task, name: str) -> str:
+    """The name itself, or with a number after it."""
+    candidate, number = tidy(name)[:NAME_LENGTH], 1
+    while not key(candidate) or task.teams.filter(name_key=key(candidate)).exists():
+        number += 1
+        candidate = f"{tidy(name)[: NAME_LENGTH - 6] or 'Team'} {number}"
+    return candidate
+
+
+def pseudonym(task: Task) -> str:
+    """Drawn at random, so that it owes nothing to the name or to the order of a roster."""
+    for attempt in range(1000):
+        number = f" {secrets.randbelow(10 ** (attempt // 4 + 1))}" if attempt >= 4 else ""
+        name = f"{secrets.choice(COLOURS)} {secrets.choice(ANIMALS)}{number}"
+        if not task.teams.filter(pseudonym=name).exists():
+            break
+    return name

@@ -1,0 +1,38 @@
+"""What all API routes share: every refusal has the body {"errors": [...]}."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from drf_spectacular.utils import OpenApiResponse
+from rest_framework import serializers, views
+from rest_framework.response import Response
+
+
+class ErrorsSerializer(serializers.Serializer):
+    errors = serializers.ListField(child=serializers.CharField())  # type: ignore[assignment]
+
+
+def refusals(**reasons: str) -> dict[int, OpenApiResponse]:
+    """For the schema: `refusals(e400="A bad file")`."""
+    return {int(code[1:]): OpenApiResponse(ErrorsSerializer, reason) for code, reason in reasons.items()}
+
+
+def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Rewrites the framework's own errors. A Refusal passes through to the middleware, as it does from a page."""
+    response = views.exception_handler(error, context)
+    if response is not None:
+        response.data = {"errors": list(_messages(response.data))}
+    return response
+
+
+def _messages(detail: Any, prefix: str = "") -> Iterator[str]:
+    if isinstance(detail, dict):
+        for name, inner in detail.items():
+            yield from _messages(inner, prefix if name in ("detail", "non_field_errors") else f"{prefix}{name}: ")
+    elif isinstance(detail, list):
+        for inner in detail:
+            yield from _messages(inner, prefix)
+    else:
+        yield f"{prefix}{detail}"

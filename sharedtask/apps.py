@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class SharedTaskConfig(AppConfig):
+    name = "sharedtask"
+    verbose_name = "Site"

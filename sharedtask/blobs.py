@@ -1,0 +1,102 @@
+"""Stored files, named by the SHA-256 of their content.
+
+A blob never changes, and it is complete before any row names it. So a crash leaves nothing half-stored, tasks can share
+files, and a backup is the database plus the blobs that it names.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import IO, Any
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, default_storage
+from django.http import FileResponse
+
+
+class DiskStorage(FileSystemStorage):
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        return name
+
+    def _save(self, name: str, content: IO[bytes]) -> str:
+        path = Path(self.path(name))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".") as draft:
+            shutil.copyfileobj(content, draft)
+            draft.flush()
+            os.fsync(draft.fileno())
+            try:
+                os.link(draft.name, path)
+            except FileExistsError:  # the same content, from another request
+                return name
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+        return name
+
+
+def _name(digest: str) -> str:
+    return f"{digest[:2]}/{digest}"
+
+
+def store(content: bytes | Path | IO[bytes] | File[Any]) -> str:
+    if isinstance(content, Path):
+        with content.open("rb") as opened:
+            return store(opened)
+    file = File(io.BytesIO(content) if isinstance(content, bytes) else content)
+    hasher = hashlib.sha256()
+    for chunk in file.chunks():
+        hasher.update(chunk)
+    if not exists(digest := hasher.hexdigest()):
+        file.seek(0)
+        default_storage.save(_name(digest), file)
+    return digest
+
+
+def exists(digest: str) -> bool:
+    return default_storage.exists(_name(digest))
+
+
+def stream(digest: str) -> IO[bytes]:
+    return default_storage.open(_name(digest))
+
+
+def read(digest: str) -> bytes:
+    with stream(digest) as file:
+        return file.read()
+
+
+def size(digest: str) -> int:
+    return default_storage.size(_name(digest))
+
+
+def copy(digest: str, path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with stream(digest) as source, path.open("wb") as target:
+        shutil.copyfileobj(source, target)
+    return path
+
+
+def download(digest: str, name: str) -> FileResponse:
+    return attachment(stream(digest), name)
+
+
+def attachment(content: bytes | str | IO[bytes], name: str) -> FileResponse:
+    """A reply that a browser saves and never displays, whatever a user put in it."""
+    content = content.encode() if isinstance(content, str) else content
+    file = io.BytesIO(content) if isinstance(content, bytes) else content
+    kind = "text/csv; charset=utf-8" if name.endswith(".csv") else "application/octet-stream"
+    return FileResponse(file, as_attachment=True, filename=file_name(name), content_type=kind)
+
+
+def file_name(name: str) -> str:
+    """A name from a user, made safe for a header, an archive or a folder."""
+    last = name.replace("\\", "/").rpartition("/")[2]
+    return "".join(c if c.isalnum() or c in "._- ()" else "_" for c in last)[-120:].strip(". ") or "file"

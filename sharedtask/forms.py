@@ -1,0 +1,61 @@
+"""What all forms share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.forms.renderers import DjangoTemplates
+from django.http import HttpRequest
+from django.template import loader
+
+from sharedtask.errors import Refusal
+from sharedtask.models import User
+
+
+class Renderer(DjangoTemplates):
+    form_template_name = "sharedtask/form.html"
+
+    def get_template(self, template_name: str) -> Any:
+        own = template_name == self.form_template_name
+        return loader.get_template(template_name) if own else super().get_template(template_name)
+
+
+class SignupForm(forms.Form):
+    name = forms.CharField(
+        max_length=150, required=False, help_text="As your organiser knows you.", label="Name",
+        widget=forms.TextInput({"autocomplete": "name"}),
+    )  # fmt: skip
+
+    def signup(self, request: HttpRequest, user: User) -> None:
+        user.name = self.cleaned_data["name"]
+        user.save()
+
+
+class FilesField(forms.FileField):
+    """Several files in one field."""
+
+    class Input(forms.FileInput):
+        allow_multiple_selected = True
+
+    widget = Input
+
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        clean_one = super().clean
+        return [file for one in data or [None] if (file := clean_one(one, initial))]
+
+
+def bound(form_class: type[forms.BaseForm], request: HttpRequest, **arguments: Any) -> Any:
+    """The form with what was posted, or empty."""
+    return form_class(*((request.POST, request.FILES) if request.method == "POST" else ()), **arguments)
+
+
+@contextmanager
+def refusals_on(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
+    """Shows a refusal beside the form, which keeps what was typed."""
+    try:
+        yield
+    except Refusal as refusal:
+        form.add_error(field, forms.ValidationError(refusal.messages))

@@ -1,0 +1,15 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from sharedtask import accounts, tokens
+from sharedtask.commands import SiteCommand
+
+
+class Command(SiteCommand):
+    help = "Prints a new API token for an account, as the last line."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("email")
+
+    def handle(self, *args: Any, email: str, **options: Any) -> None:
+        self.stdout.write(tokens.issue(accounts.find(email)))

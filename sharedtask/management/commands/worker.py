@@ -1,0 +1,46 @@
+import logging
+import threading
+import time
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db import close_old_connections
+
+from sharedtask import jobs
+from sharedtask.celery import QUEUES, RUN, application
+from sharedtask.commands import Command as BaseCommand
+
+logger = logging.getLogger(__name__)
+SWEEP_SECONDS = 5
+
+
+class Command(BaseCommand):
+    help = "Runs a Celery worker for one queue. `serve` starts one for each; use this on further machines."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--queue", choices=QUEUES, required=True)
+        parser.add_argument("--concurrency", type=int, help="jobs at once (default: 4 short, 1 long)")
+
+    def handle(self, *args: Any, queue: str, concurrency: int | None, **options: Any) -> None:
+        app = application()
+        app.task(name=RUN)(_run)
+        threading.Thread(target=_sweep, args=[queue], daemon=True).start()
+        # Threads rather than prefork, whose children may not start processes: a build uses every core.
+        arguments = [f"--queues={queue}", "--pool=threads", f"--concurrency={concurrency or (4 if queue == 'short' else 1)}"]
+        arguments += [f"--hostname={queue}@%h", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+        app.worker_main(["--quiet", "worker", *arguments])
+
+
+def _run(job_id: int) -> None:
+    close_old_connections()
+    jobs.run(job_id)
+
+
+def _sweep(queue: str) -> None:
+    while True:
+        try:
+            close_old_connections()
+            jobs.sweep([queue])
+        except Exception as error:
+            logger.warning("Could not sweep the jobs: %s", error)
+        time.sleep(SWEEP_SECONDS)

@@ -1,0 +1,66 @@
+"""Turns a Refusal from any view into a reply, and refuses an oversized request before it is read."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
+from django.template.loader import render_to_string
+
+from sharedtask import site
+from sharedtask.errors import Refusal, TooLarge, TooSoon, Unavailable
+from sharedtask.reading.limits import LIMITS, MB, megabytes
+
+logger = logging.getLogger(__name__)
+HEADINGS = {403: "Not allowed", 404: "Not found", 413: "Too large", 429: "Not yet", 500: "Error", 503: "Try again soon"}
+DRAIN_SECONDS = 1.2
+
+
+def refusal_response(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if request.path.startswith("/api/") or request.headers.get("Accept") == "application/json":
+        response: HttpResponse = JsonResponse({"errors": refusal.messages}, status=refusal.status)
+    else:
+        context = {"heading": HEADINGS.get(refusal.status, "That did not work"), "errors": refusal.messages}
+        # The page's header reads the database, which may be the very thing that failed.
+        asker = None if refusal.status >= 500 else request
+        page = render_to_string("sharedtask/refusal.html", context | site.context(request), asker)
+        response = HttpResponse(page, status=refusal.status)
+    if isinstance(refusal, TooSoon):
+        response["Retry-After"] = refusal.retry_after
+    return response
+
+
+class Refusals:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        length = request.META.get("CONTENT_LENGTH", "")
+        oversized = str(length).isdecimal() and int(length) > LIMITS.upload_bytes + MB // 16
+        if oversized and not (request.path.startswith("/admin/") and request.user.is_staff):  # corpora have no limit
+            _drain(request)
+            message = f"The file is larger than {megabytes(LIMITS.upload_bytes)}, which is the limit. Try zip or gzip."
+            return refusal_response(request, TooLarge(message))
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):  # PostgreSQL cannot look it up
+            return refusal_response(request, Refusal("The address holds a null character."))
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, UnreadablePostError):
+            error = Refusal("The upload broke off. Send it again.")
+        elif isinstance(error, OperationalError | InterfaceError | OSError):
+            logger.error("Could not serve %s", request.path, exc_info=error)
+            error = Unavailable("The server cannot reach its database or its disk just now. Try again in a minute.")
+        return refusal_response(request, error) if isinstance(error, Refusal) else None
+
+
+def _drain(request: HttpRequest) -> None:
+    """Most clients read no reply until they have sent everything, and would see only a broken connection."""
+    until = time.monotonic() + DRAIN_SECONDS
+    with suppress(OSError):
+        while time.monotonic() < until and request.read(MB):
+            pass

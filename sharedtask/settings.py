@@ -1,0 +1,237 @@
+"""Settings. Each one that a site may change comes from the environment; docs/settings.md lists them."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
+
+from sharedtask.data_folder import PACKAGE, data_folder, secret_key
+
+env = environ.Env()
+
+DATA_DIR = data_folder()
+SECRET_KEY = env.str("SHAREDTASK_SECRET_KEY", "") or secret_key(DATA_DIR)
+DEBUG = env.bool("SHAREDTASK_DEBUG", False)
+SITE_NAME = env.str("SHAREDTASK_NAME", "sharedtask")
+GRACE_SECONDS = env.float("SHAREDTASK_GRACE_SECONDS", 5)
+
+# Addresses
+
+SITE_URL = env.str("SHAREDTASK_URL", "").rstrip("/")
+_site = urlsplit(SITE_URL)
+if SITE_URL and (_site.scheme not in ("http", "https") or not _site.hostname or _site.path):
+    raise ImproperlyConfigured("SHAREDTASK_URL must be an address with no path, such as https://tasks.example.edu.")
+ALLOWED_HOSTS = [_site.hostname or "localhost", "localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS += env.list("SHAREDTASK_ALLOWED_HOSTS", default=[])
+CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("SHAREDTASK_PROXIES", int(_site.scheme == "https"))
+if _site.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+# Applications
+
+INSTALLED_APPS = [
+    "sharedtask",
+    "datasets",
+    "competition",
+    "leaderboard",
+    "baselines",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "sharedtask.middleware.Refusals",
+]
+ROOT_URLCONF = "sharedtask.urls"
+WSGI_APPLICATION = "sharedtask.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # A wheel carries the templates inside the package.
+        "DIRS": [PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "sharedtask.site.context",
+            ],
+            "builtins": [
+                "django.templatetags.static",
+                "django.contrib.humanize.templatetags.humanize",
+                "sharedtask.templatetags.presenting",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "sharedtask.forms.Renderer"
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+LANGUAGE_CODE = "en-gb"
+USE_I18N = False
+TIME_ZONE = "UTC"
+DATETIME_FORMAT = "j M Y, H:i T"
+
+# Storage
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+_database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "db.sqlite3"}
+if env.str("DATABASE_URL", ""):
+    _database = env.db("DATABASE_URL")
+if "sqlite" in _database["ENGINE"]:
+    # IMMEDIATE takes the write lock when a transaction begins: SQLite's stand-in for select_for_update.
+    _database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    }
+DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+
+REDIS_URL = env.str("REDIS_URL", "")
+CACHES: dict[str, Any] = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": DATA_DIR / "cache",
+        "OPTIONS": {"MAX_ENTRIES": 5000},
+    }
+}
+MEDIA_ROOT = DATA_DIR / "files"  # never served: every download passes through a view that checks who asks
+STORAGES: dict[str, Any] = {
+    "default": {"BACKEND": "sharedtask.blobs.DiskStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+DATA_UPLOAD_MAX_NUMBER_FILES = 2000  # English Gigaword comes as about a thousand files
+
+# Mail
+
+HAS_MAIL = bool(env.str("EMAIL_URL", ""))
+if HAS_MAIL and not SITE_URL:
+    raise ImproperlyConfigured("EMAIL_URL needs SHAREDTASK_URL, for the links in messages.")
+EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+if HAS_MAIL:
+    globals().update(env.email_url("EMAIL_URL"))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.str("SHAREDTASK_FROM_EMAIL", f"noreply@{_site.hostname or 'localhost'}")
+
+# Accounts
+
+AUTH_USER_MODEL = "sharedtask.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+PASSWORD_RESET_TIMEOUT = 21 * 24 * 3600  # a roster is often enrolled weeks before a class starts
+ACCOUNT_ADAPTER = "sharedtask.adapters.AccountAdapter"
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_SIGNUP_FORM_CLASS = "sharedtask.forms.SignupForm"
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_EMAIL_VERIFICATION = "mandatory" if HAS_MAIL else "none"
+ACCOUNT_EMAIL_SUBJECT_PREFIX = f"[{SITE_NAME}] "
+ACCOUNT_SESSION_REMEMBER = True
+# Limits by address are wide, since a whole class may share one. Those by account are what stops guessing.
+ACCOUNT_RATE_LIMITS = {
+    "signup": "600/10m/ip",
+    "login": "1200/10m/ip",
+    "login_failed": "600/10m/ip,10/10m/key",
+    "reset_password": "600/10m/ip,5/10m/key",
+    "reset_password_from_key": "600/10m/ip",
+}
+SOCIALACCOUNT_ADAPTER = "sharedtask.adapters.SingleSignOnAdapter"
+SOCIALACCOUNT_EMAIL_AUTHENTICATION = SOCIALACCOUNT_EMAIL_AUTHENTICATION_AUTO_CONNECT = True
+OIDC_URL = env.str("SHAREDTASK_OIDC_URL", "")
+if OIDC_URL:
+    INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")
+    _provider = {
+        "provider_id": "sso",
+        "name": env.str("SHAREDTASK_OIDC_NAME", "single sign-on"),
+        "client_id": env.str("SHAREDTASK_OIDC_CLIENT_ID"),
+        "secret": env.str("SHAREDTASK_OIDC_SECRET"),
+        "settings": {"server_url": OIDC_URL, "verified_email": env.bool("SHAREDTASK_OIDC_TRUST_EMAIL", False)},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider], "OAUTH_PKCE_ENABLED": True}}
+
+# How often, in ten minutes, one person (or one address, for visitors) may do each of these.
+RATE_LIMITS = {
+    "refused_upload": 200,
+    "check": 200,
+    "post": 30,
+    "join_code": 20,
+    **env.dict("SHAREDTASK_RATE_LIMITS", cast={"value": int}, default={}),
+}
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "object-src": [NONE],
+        "base-uri": [NONE],
+        "frame-ancestors": [NONE],
+    }
+}
+CSRF_FAILURE_VIEW = "sharedtask.views.stale_form"
+
+# API
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "sharedtask.tokens.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "sharedtask.api.exception_handler",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": f"{SITE_NAME} API",
+    "DESCRIPTION": "Make a token on your profile page, and send it as `Authorization: Token …`.",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"validatorUrl": None},
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"()": "sharedtask.logs.Redacting", "fmt": "%(asctime)s %(levelname)s %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
+}

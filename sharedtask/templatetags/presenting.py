@@ -1,0 +1,50 @@
+"""Filters that every template has."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import nh3
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+from sharedtask import jobs
+from sharedtask.times import spoken
+
+register = template.Library()
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+
+@register.filter
+@lru_cache(maxsize=256)
+def markdown(text: str) -> SafeString:
+    return mark_safe(nh3.clean(MARKDOWN.render(text), link_rel="noopener noreferrer nofollow"))
+
+
+@register.filter
+def when(moment: datetime | None, zone: str = "UTC") -> str:
+    if not moment:
+        return ""
+    return format_html('<time datetime="{}">{}</time>', moment.isoformat(), spoken(moment, ZoneInfo(zone)))
+
+
+@register.filter
+def score(value: float | None, places: int = 5) -> str:
+    if value is None or value == "":
+        return "–"
+    return f"{value:,.{places}f}" if abs(value) < 1e9 else f"{value:.3e}"
+
+
+@register.filter
+def percent(value: float | None, places: int = 1) -> str:
+    return "–" if value is None or value == "" else f"{value:.{places}%}"
+
+
+@register.simple_tag
+def job_health() -> dict[str, Any]:
+    return {"unserved": jobs.unserved_queues(), "stuck": jobs.stuck().count()}

@@ -1,0 +1,43 @@
+"""Rate limits, counted in the cache. They are approximate, unlike the daily quota."""
+
+from __future__ import annotations
+
+import logging
+import time
+
+from allauth.account.adapter import get_adapter
+from django.conf import settings
+from django.core.cache import cache
+from django.http import HttpRequest
+
+from sharedtask.errors import TooSoon
+
+logger = logging.getLogger(__name__)
+WINDOW = 600
+
+
+def identity(request: HttpRequest) -> str:
+    return f"user{request.user.pk}" if request.user.is_authenticated else get_adapter().get_client_ip(request)
+
+
+def _key(action: str, who: str) -> str:
+    return f"rate:{action}:{who}:{int(time.time() // WINDOW)}"
+
+
+def check(action: str, who: str) -> None:
+    if cache.get(_key(action, who), 0) >= settings.RATE_LIMITS[action]:
+        wait = WINDOW - int(time.time() % WINDOW)
+        raise TooSoon(f"That is too many tries in a short time. Wait {wait // 60 + 1} minutes, then try again.", wait)
+
+
+def count(action: str, who: str) -> None:
+    key = _key(action, who)
+    try:
+        cache.set(key, cache.get(key, 0) + 1, WINDOW)
+    except OSError:  # a full disk should not hide the real reply
+        logger.exception("Could not count %s", action)
+
+
+def spend(action: str, who: str) -> None:
+    check(action, who)
+    count(action, who)

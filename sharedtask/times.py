@@ -1,0 +1,38 @@
+"""Times as people type and read them."""
+
+from __future__ import annotations
+
+from datetime import date, datetime, time, tzinfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from sharedtask.errors import Refusal, quoted
+
+
+@cache
+def zone_names() -> list[str]:
+    return sorted(available_timezones() - {"localtime", "Factory"})
+
+
+def zone(name: str) -> ZoneInfo:
+    found = next((known for known in zone_names() if known.lower() == name.strip().lower()), None)
+    if found is None:
+        raise Refusal(f"{quoted(name)} is not a time zone. Use a name such as Australia/Sydney or UTC.")
+    return ZoneInfo(found)
+
+
+def parse(text: str, default_zone: tzinfo) -> datetime:
+    """An ISO 8601 time. A date alone means the end of that day."""
+    try:
+        if len(text.strip()) <= len("2013-10-04"):
+            return datetime.combine(date.fromisoformat(text.strip()), time(23, 59, 59), default_zone)
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError as error:
+        raise Refusal(f"{quoted(text)} is not a time. Write it as 2027-03-01T17:00.") from error
+    return moment if moment.tzinfo else moment.replace(tzinfo=default_zone)
+
+
+def spoken(moment: datetime, in_zone: tzinfo) -> str:
+    local = moment.astimezone(in_zone)
+    name = local.tzname() or ""
+    return f"{local.day} {local:%b %Y, %H:%M} {name if name[:1].isalpha() else 'UTC' + name}"

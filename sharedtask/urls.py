@@ -1,0 +1,37 @@
+from allauth.account.decorators import secure_admin_login
+from django.conf import settings
+from django.contrib import admin
+from django.urls import include, path
+from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from sharedtask import views
+from sharedtask.admin import hide_library_models
+
+hide_library_models()
+admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]  # so that its limits apply
+admin.site.site_header = admin.site.site_title = settings.SITE_NAME
+admin.site.index_title = "Organising"
+
+urlpatterns = [
+    path("healthz", views.healthz, name="healthz"),
+    path("", include("leaderboard.urls")),
+    path("", include("competition.urls")),
+    path("profile/", views.profile, name="profile"),
+    path("set-password/<int:user_id>/<str:token>/", views.set_password, name="set_password"),
+    # An address is what a roster knows a person by, so only a site-wide organiser changes it.
+    path("accounts/email/", RedirectView.as_view(pattern_name="profile")),
+    path("accounts/", include("allauth.urls")),
+    path("admin/", admin.site.urls),
+    path("api/v1/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path(
+        "api/v1/docs/",
+        SpectacularSwaggerSplitView.as_view(url_name="schema", template_name="sharedtask/api.html"),
+        name="api_docs",
+    ),
+]
+
+handler400 = views.bad_request
+handler403 = views.forbidden
+handler404 = views.not_found
+handler500 = views.server_error

@@ -1,0 +1,99 @@
+from __future__ import annotations
+
+from typing import cast
+
+from allauth.account.models import EmailAddress
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.forms import SetPasswordForm
+from django.db import connection, transaction
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from sharedtask import accounts, tokens
+from sharedtask.errors import Forbidden, NotFound, Refusal
+from sharedtask.forms import bound
+from sharedtask.middleware import refusal_response
+from sharedtask.models import User
+
+
+def person(request: HttpRequest) -> User:
+    """The user of a view that needs a login."""
+    return cast(User, request.user)
+
+
+def number(text: str | None) -> int:
+    """An id from a form or a query; 0, which no row has, for anything else."""
+    return int(text) if text and text.isascii() and text.isdecimal() and len(text) < 18 else 0
+
+
+def healthz(request: HttpRequest) -> HttpResponse:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+    return JsonResponse({"status": "ok"})
+
+
+class NameForm(forms.ModelForm):
+    class Meta:
+        model = User
+        fields = ["name"]
+
+
+@never_cache
+@login_required
+def profile(request: HttpRequest) -> HttpResponse:
+    user, action = person(request), request.POST.get("action")
+    form = NameForm(request.POST if action == "rename" else None, instance=user)
+    if form.is_valid():
+        form.save()
+        messages.success(request, "Your name is saved.")
+        return redirect("profile")
+    if action == "revoke":
+        user.tokens.filter(pk=number(request.POST.get("token"))).delete()
+        messages.success(request, "That token no longer works.")
+        return redirect("profile")
+    token = tokens.issue(user) if action == "token" else None
+    return render(request, "sharedtask/profile.html", {"form": form, "token": token, "tokens": user.tokens.all()})
+
+
+@never_cache
+@transaction.atomic
+def set_password(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
+    user = User.objects.select_for_update().filter(pk=user_id, is_active=True).first()
+    if user is None or user.is_claimed or not accounts.TOKENS.check_token(user, token):
+        raise Forbidden("This link was used already, or has expired. Log in, or ask your organiser for a new one.")
+    form = bound(SetPasswordForm, request, user=user)
+    if not form.is_valid():
+        return render(request, "sharedtask/set_password.html", {"form": form, "account": user})
+    form.save()
+    if user.is_superuser:  # whoever ran the command vouches for the address, which may take no mail
+        EmailAddress.objects.update_or_create(user=user, email=user.email, defaults={"verified": True, "primary": True})
+    login(request, user)
+    messages.success(request, f"Your password is set. You log in as {user.email}.")
+    return redirect("admin:index" if user.is_staff else "home")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal_response(request, NotFound("There is nothing at this address. Check the link."))
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refusal_response(request, Forbidden("Your account may not do that."))
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    message = "The request is malformed, or names a host that this site does not answer to (see SHAREDTASK_URL)."
+    return JsonResponse({"errors": [message]}, status=400)
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return refusal_response(request, Forbidden("This form has expired. Go back, reload the page and send it again."))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    failure = Refusal("Something went wrong on the server. Try again, and tell the organisers if it goes on.")
+    failure.status = 500
+    return refusal_response(request, failure)

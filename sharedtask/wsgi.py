@@ -1,0 +1,8 @@
+import os
+
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sharedtask.settings")
+application = get_wsgi_application()
+reverse("home")  # imports every view now, rather than in the first visitor's request

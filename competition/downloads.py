@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import IO
 
+from django.http import FileResponse
+
 from competition.models import Task
 from competition.visibility import Viewer
 from sharedtask import blobs
@@ -62,3 +64,9 @@ def note_download(viewer: Viewer) -> None:
     if viewer.participant and viewer.participant.data_version != viewer.task.data_version:
         viewer.participant.data_version = viewer.task.data_version
         viewer.participant.save(update_fields=["data_version"])
+
+
+def data_download(viewer: Viewer) -> FileResponse:
+    viewer.require_data()
+    note_download(viewer)
+    return blobs.attachment(shared_archive(data_entries(viewer.task)), f"{viewer.task.slug}-data.zip")

@@ -33,7 +33,9 @@ def obstacle(task: Task, user: User) -> str | None:
         if user.email.rpartition("@")[2] not in domains(task.email_domains):
             return f"This task is for addresses at {', '.join(domains(task.email_domains))}."
         if not accounts.is_verified(user):
-            return "This task needs a verified address. Log in again by single sign-on, or confirm your address by mail."
+            return (
+                "This task needs a verified address. Log in again by single sign-on, or confirm your address by mail."
+            )
     return None
 
 

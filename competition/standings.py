@@ -12,10 +12,10 @@ from competition.scoring.metrics.base import Array
 FINAL_RUNS = 2
 
 
-def best_first(task: Task, runs: Iterable[Submission], partition: str = "public") -> list[Submission]:
+def best_first(task: Task, runs: Iterable[Submission], score: str = "public_score") -> list[Submission]:
     """At full precision; the earlier run wins a tie."""
     sign = task.scorer.sign
-    return sorted(runs, key=lambda run: (-sign * getattr(run, f"{partition}_score"), run.submitted_at, run.pk))
+    return sorted(runs, key=lambda run: (-sign * getattr(run, score), run.submitted_at, run.pk))
 
 
 def finals(task: Task, runs: Sequence[Submission]) -> list[Submission]:

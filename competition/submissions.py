@@ -169,6 +169,11 @@ def add_baseline(task: Task, name: str, data: bytes, message: str = "") -> Submi
         task = current
 
 
+def remove_baseline(task: Task, run_id: int) -> None:
+    with changing(task):
+        task.submissions.filter(team=None, pk=run_id).delete()
+
+
 def choose_finals(task: Task, user: User, run_ids: set[int]) -> None:
     with changing(task) as task:
         team = Viewer(task, user).require_team()

@@ -17,7 +17,7 @@ from competition.models import RevealedSolution, Task, TaskFile
 from competition.scoring.solution import Solution, read_solution
 from datasets import folders, storing
 from datasets.models import Dataset
-from sharedtask import blobs
+from sharedtask import blobs, times
 from sharedtask.errors import BadFile, Refusal
 from sharedtask.models import User
 from sharedtask.reading.tables import has_column, read_table
@@ -73,16 +73,21 @@ def is_solution(task: Task, name: str, digest: str) -> bool:
         return False
 
 
-@transaction.atomic
-def create(task: Task, dataset: Dataset) -> Task:
+def validate(task: Task) -> None:
     if Task.objects.filter(slug=task.slug).exists():
         raise Refusal(f"There is already a task {task.slug}. Choose another name.")
-    task.rules = task.rules or default_rules()
+    task.timezone = times.zone(str(task.timezone)).key
     try:
         task.full_clean(exclude=["facts", "warnings"])
     except ValidationError as error:
-        problems = error.message_dict.items()
-        raise Refusal(*(f"{name}: {text}".removeprefix("__all__: ") for name, texts in problems for text in texts)) from error
+        problems = [f"{name}: {text}" for name, texts in error.message_dict.items() for text in texts]
+        raise Refusal(*(problem.removeprefix("__all__: ") for problem in problems)) from error
+
+
+@transaction.atomic
+def create(task: Task, dataset: Dataset) -> Task:
+    task.rules = task.rules or default_rules()
+    validate(task)
     solution = read_dataset(task, dataset)
     dataset.save()
     use_dataset(task, dataset, solution)
@@ -123,7 +128,7 @@ def is_casing(task: Task) -> bool:
     return task.facts.get("targets") == ["Case", "Punct"] and folders.is_casing(list(names))
 
 
-def entry_gap(mode: str, join_code: str, email_domains: str) -> str | None:
+def _entry_gap(mode: str, join_code: str, email_domains: str) -> str | None:
     if mode == Task.Entry.CODE and not join_code.strip():
         return "Entry by join code needs a code."
     if mode == Task.Entry.DOMAIN and not entry.domains(email_domains):
@@ -133,14 +138,15 @@ def entry_gap(mode: str, join_code: str, email_domains: str) -> str | None:
     return None
 
 
-def missing(task: Task) -> list[str]:
+def missing(task: Task, *, with_dataset: bool = False) -> list[str]:
     """What stops the task from going live."""
+    has_files = with_dataset or (task.pk and task.files.exists())
     needs = {
-        "Choose a dataset, or upload a solution under Data.": not task.solution,
-        "Participants have no files to download. Add them under Data.": not task.files.exists(),
+        "Choose a dataset, or upload a solution under Data.": not (with_dataset or task.solution),
+        "Participants have no files to download. Add them under Data.": not has_files,
         "Write the rules that participants accept.": not task.rules.strip(),
     }
-    gap = entry_gap(task.entry, task.join_code, task.email_domains)
+    gap = _entry_gap(task.entry, task.join_code, task.email_domains)
     return [need for need, applies in needs.items() if applies] + ([gap] if gap else [])
 
 

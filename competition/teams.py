@@ -15,7 +15,9 @@ from sharedtask.models import User
 
 def new_team(task: Task, name: str, roster_key: str = "") -> Team:
     """Call under the task's lock, as `move` too."""
-    return task.teams.create(**team_names.checked(task, name), pseudonym=team_names.pseudonym(task), roster_key=roster_key)
+    return task.teams.create(
+        **team_names.checked(task, name), pseudonym=team_names.pseudonym(task), roster_key=roster_key
+    )
 
 
 def move(task: Task, member: Participant, team: Team | None) -> None:
@@ -65,13 +67,18 @@ def invited(task: Task, invitation: str) -> Team:
     return team
 
 
+def is_established(team: Team) -> bool:
+    """Whether it has anything to bring along, so that joining another takes a merge."""
+    return team.submissions.exists() or team.members.count() > 1
+
+
 def join(task: Task, user: User, invitation: str) -> Team:
     with changing(task) as task:
         member, team = _participant(task, user), invited(task, invitation)
         if member.team == team:
             return team
         schedule.check_teams_may_change(task, timezone.now())
-        if member.team and (member.team.submissions.exists() or member.team.members.count() > 1):
+        if member.team and is_established(member.team):
             raise Refusal("You are in a team already. Propose a merge, or leave your team first.")
         if team.members.count() >= task.team_size:
             raise Refusal(f"That team is full: the most is {task.team_size}.")
@@ -117,7 +124,9 @@ def _check_merge(task: Task, one: Team, other: Team) -> None:
         raise Refusal(f"Together you are {people} people, but a team may have {task.team_size}.")
     runs = sum(team.submissions.count() - team.extra_runs.count() for team in (one, other))
     if runs > (most := quota.most_runs_so_far(task, now)):
-        raise Refusal(f"Together you have made {runs} runs, but one team could have made only {most} so far. Try later.")
+        raise Refusal(
+            f"Together you have made {runs} runs, but one team could have made only {most} so far. Try later."
+        )
 
 
 def propose_merge(task: Task, user: User, invitation: str) -> None:

@@ -14,7 +14,8 @@ from django.utils import timezone
 from competition import publishing, schedule
 from competition.models import Participant, Submission, Task, Team
 from competition.scoring.metrics.base import Figures
-from sharedtask.errors import Forbidden, NotFound, quoted
+from competition.scoring.solution import PARTITIONS
+from sharedtask.errors import Forbidden, NotFound, Refusal, quoted
 from sharedtask.models import User
 
 Visitor = User | AnonymousUser
@@ -33,18 +34,26 @@ def get_task(slug: str) -> Task:
     return publishing.if_due(task)
 
 
+def name_field(task: Task) -> str:
+    """Which of a team's names stands in boards, exports and replies, whoever asks."""
+    return "pseudonym" if task.anonymous else "name"
+
+
 def team_name(task: Task, team: Team) -> str:
-    """For boards, exports and replies, whoever asks."""
-    return team.pseudonym if task.anonymous else team.name
+    return getattr(team, name_field(task))
 
 
 def run_name(task: Task, run: Submission) -> str:
     return team_name(task, run.team) if run.team else run.baseline
 
 
-def check_partition(task: Task, partition: str) -> None:
-    if partition == "private" and not task.published_at:
+def partition(task: Task, name: str, *, organiser: bool = False) -> str:
+    """The partition that was asked for, if its scores may be shown."""
+    if name not in PARTITIONS:
+        raise Refusal(f"The partition must be public or private, not {quoted(name)}.")
+    if name == "private" and not task.published_at and not organiser:
         raise Forbidden("Private scores are hidden until the final ranking is published.")
+    return name
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,10 @@ class DatasetAdmin(ToolsAdmin):
             return [(None, {"fields": ["name"]})]
         return [
             (None, {"fields": ["name", "news", "wikipedia"], "description": summary.PUBLISHED}),
-            ("Sizes and layout", {"fields": ["shares", *SIZES, "wiki_files", "layout", "seed"], "classes": ["collapse"]}),
+            (
+                "Sizes and layout",
+                {"fields": ["shares", *SIZES, "wiki_files", "layout", "seed"], "classes": ["collapse"]},
+            ),
         ]
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import Model, QuerySet
+from django.forms import BaseForm
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
@@ -56,6 +57,11 @@ class Page:
     def url(self, name: str | None = None) -> str:
         return self.owner.tool_url(self.row, name or self.name)
 
+    def form(self, form_class: type[BaseForm], action: str, **arguments: Any) -> Any:
+        """One of a page's several forms: bound only when its own button was pressed."""
+        posted = (self.request.POST, self.request.FILES) if self.action == action else ()
+        return form_class(*posted, **arguments)
+
     def render(self, template: str, **context: Any) -> TemplateResponse:
         context |= self.owner.admin_site.each_context(self.request) | self.owner.tabs(self.row, self.name)
         context |= {"title": self.owner.tools[self.name].title, "opts": self.owner.opts, "original": self.row}
@@ -94,7 +100,10 @@ class ToolsAdmin(OwnedAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         name = f"{self.opts.app_label}_{self.opts.model_name}_tool"
-        return [path("<int:pk>/do/<slug:name>/", self.admin_site.admin_view(self._tool), name=name), *super().get_urls()]
+        return [
+            path("<int:pk>/do/<slug:name>/", self.admin_site.admin_view(self._tool), name=name),
+            *super().get_urls(),
+        ]
 
     def _tool(self, request: HttpRequest, pk: int, name: str) -> Any:
         row = get_object_or_404(self.get_queryset(request), pk=pk)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from drf_spectacular.utils import OpenApiResponse
+from drf_spectacular.utils import OpenApiResponse, inline_serializer
 from rest_framework import serializers, views
 from rest_framework.response import Response
 
@@ -17,6 +17,11 @@ class ErrorsSerializer(serializers.Serializer):
 def refusals(**reasons: str) -> dict[int, OpenApiResponse]:
     """For the schema: `refusals(e400="A bad file")`."""
     return {int(code[1:]): OpenApiResponse(ErrorsSerializer, reason) for code, reason in reasons.items()}
+
+
+def results(name: str, row: type[serializers.Serializer], **others: serializers.Field) -> serializers.Serializer:
+    """For the schema: a reply that holds a list under "results"."""
+    return inline_serializer(name, {"results": row(many=True), **others})
 
 
 def exception_handler(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -33,5 +33,7 @@ def application() -> Celery:
         options = {"data_folder_in": os.fspath(folder / "messages"), "data_folder_out": os.fspath(folder / "messages")}
         options |= {"control_folder": os.fspath(folder / "control"), "polling_interval": 0.1}
         # With a prefetch limit, a worker on a polled transport idles for two seconds after each batch.
-        app.conf.update(broker_url="filesystem://", broker_transport_options=options, worker_prefetch_multiplier=0)
+        app.conf.update(
+            broker_url="filesystem://localhost//", broker_transport_options=options, worker_prefetch_multiplier=0
+        )
     return app

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.forms.renderers import DjangoTemplates
 from django.http import HttpRequest
 from django.template import loader
@@ -47,6 +49,18 @@ class FilesField(forms.FileField):
         return [file for one in data or [None] if (file := clean_one(one, initial))]
 
 
+class LocalTimeField(forms.DateTimeField):
+    """A time with no zone, which the caller supplies."""
+
+    def __init__(self, **options: Any) -> None:
+        widget = forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
+        super().__init__(widget=widget, **options)
+
+    def to_python(self, value: Any) -> datetime | None:
+        moment = super().to_python(value)
+        return moment and moment.replace(tzinfo=None)
+
+
 def bound(form_class: type[forms.BaseForm], request: HttpRequest, **arguments: Any) -> Any:
     """The form with what was posted, or empty."""
     return form_class(*((request.POST, request.FILES) if request.method == "POST" else ()), **arguments)
@@ -59,3 +73,16 @@ def refusals_on(form: forms.BaseForm, field: str | None = None) -> Iterator[None
         yield
     except Refusal as refusal:
         form.add_error(field, forms.ValidationError(refusal.messages))
+
+
+@contextmanager
+def reported(request: HttpRequest, success: str = "") -> Iterator[None]:
+    """For a button: says on the next page whether it worked."""
+    try:
+        yield
+    except Refusal as refusal:
+        for message in refusal.messages:
+            messages.error(request, message)
+    else:
+        if success:
+            messages.success(request, success)

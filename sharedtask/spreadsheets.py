@@ -8,7 +8,9 @@ from collections.abc import Iterable, Sequence
 
 
 def as_text(cell: object) -> object:
-    formula = isinstance(cell, str) and (cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell.startswith(("\t", "\r")))
+    formula = isinstance(cell, str) and (
+        cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell.startswith(("\t", "\r"))
+    )
     return f"'{cell}" if formula else cell
 
 

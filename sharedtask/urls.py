@@ -17,6 +17,7 @@ urlpatterns = [
     path("healthz", views.healthz, name="healthz"),
     path("", include("leaderboard.urls")),
     path("", include("competition.urls")),
+    path("", include("baselines.urls")),
     path("profile/", views.profile, name="profile"),
     path("set-password/<int:user_id>/<str:token>/", views.set_password, name="set_password"),
     # An address is what a roster knows a person by, so only a site-wide organiser changes it.

@@ -37,7 +37,9 @@ class Task(models.Model):
     description = models.TextField(blank=True, help_text="Markdown.")
     rules = models.TextField(blank=True, help_text="Markdown. Participants accept these before they download.")
     organisers = models.ManyToManyField(User, blank=True, related_name="organised")
-    is_live = models.BooleanField("live", default=False, help_text="Until this is ticked, only organisers see the task.")
+    is_live = models.BooleanField(
+        "live", default=False, help_text="Until this is ticked, only organisers see the task."
+    )
 
     metric = models.CharField(max_length=30, choices=metric_choices, default=DEFAULT_METRIC)
     solution = models.CharField(max_length=64, blank=True, help_text="The digest of the solution file.")
@@ -45,7 +47,9 @@ class Task(models.Model):
     warnings = models.JSONField(default=list, help_text="From the dataset's build.")
     data_version = models.PositiveIntegerField(default=1)
 
-    timezone = models.CharField("time zone", max_length=64, default="UTC", help_text="Daily runs reset at its midnight.")
+    timezone = models.CharField(
+        "time zone", max_length=64, default="UTC", help_text="Daily runs reset at its midnight."
+    )
     opens_at = models.DateTimeField(default=now)
     closes_at = models.DateTimeField(null=True, blank=True, help_text="Left empty, the task stays open.")
     merge_deadline = models.DateTimeField(null=True, blank=True, help_text="After this, teams stay as they are.")
@@ -71,7 +75,9 @@ class Task(models.Model):
         default=False,
         help_text="A team's score moves only when a run is clearly better than its leading one. It curbs overfitting.",
     )
-    late_submissions = models.BooleanField(default=False, help_text="Scored for practice after the close, never ranked.")
+    late_submissions = models.BooleanField(
+        default=False, help_text="Scored for practice after the close, never ranked."
+    )
     asks_for_report = models.BooleanField(
         "ask for code and a report", default=False, help_text="Teams also declare outside data. Code is never run."
     )

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import nh3
 from django import template
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
@@ -48,3 +49,10 @@ def percent(value: float | None, places: int = 1) -> str:
 @register.simple_tag
 def job_health() -> dict[str, Any]:
     return {"unserved": jobs.unserved_queues(), "stuck": jobs.stuck().count()}
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: template.Context, label: str, name: str, *arguments: object) -> str:
+    link, here = reverse(name, args=arguments), context["request"].path
+    current = here == link or (name != "task" and here.startswith(link))
+    return format_html('<a href="{}"{}>{}</a>', link, mark_safe(' aria-current="page"') if current else "", label)

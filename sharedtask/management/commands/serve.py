@@ -25,7 +25,11 @@ class Command(SiteCommand):
         with serving.listen(host, port) as listener:
             shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
             site.remember_address(f"http://{shown}:{listener.getsockname()[1]}")
-            lines = [f"\n{settings.SITE_NAME} is running at {site.absolute('/')}", *self._first_login(), "Ctrl-C stops it."]
+            lines = [
+                f"\n{settings.SITE_NAME} is running at {site.absolute('/')}",
+                *self._first_login(),
+                "Ctrl-C stops it.",
+            ]
             connection.close()
             # With no address given, visitors from other machines may know this one by any name.
             shared = host not in settings.ALLOWED_HOSTS and not settings.SITE_URL

@@ -26,7 +26,11 @@ class Command(BaseCommand):
         app.task(name=RUN)(_run)
         threading.Thread(target=_sweep, args=[queue], daemon=True).start()
         # Threads rather than prefork, whose children may not start processes: a build uses every core.
-        arguments = [f"--queues={queue}", "--pool=threads", f"--concurrency={concurrency or (4 if queue == 'short' else 1)}"]
+        arguments = [
+            f"--queues={queue}",
+            "--pool=threads",
+            f"--concurrency={concurrency or (4 if queue == 'short' else 1)}",
+        ]
         arguments += [f"--hostname={queue}@%h", "--without-gossip", "--without-mingle", "--without-heartbeat"]
         app.worker_main(["--quiet", "worker", *arguments])
 

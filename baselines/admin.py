@@ -1,0 +1,61 @@
+from __future__ import annotations
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
+
+from baselines import jobs
+from baselines.taggers import BASELINES
+from competition import submissions, tasks
+from competition.admin import TaskAdmin
+from competition.models import Task
+from sharedtask.admin_base import Page
+from sharedtask.forms import refusals_on, reported
+from sharedtask.models import Job
+from sharedtask.views import number, person
+
+
+class RunForm(forms.Form):
+    baseline = forms.ChoiceField(choices=[(name, baseline.title) for name, baseline in BASELINES.items()])
+
+
+class UploadForm(forms.Form):
+    name = forms.CharField(max_length=80, help_text="As the board will show it.")
+    file = forms.FileField(help_text="A submission.")
+
+
+@TaskAdmin.tool("baselines", "Baselines", 15)
+def baselines(page: Page) -> HttpResponseBase:
+    task = page.row
+    if page.action == "remove":
+        submissions.remove_baseline(task, number(page.request.POST.get("id")))
+        return redirect(page.url())
+    run_form, upload_form = page.form(RunForm, "run"), page.form(UploadForm, "upload")
+    if run_form.is_valid():
+        with refusals_on(run_form):
+            jobs.queue(task, run_form.cleaned_data["baseline"], page.user)
+            return redirect(page.url())
+    if upload_form.is_valid():
+        with refusals_on(upload_form):
+            submissions.add_baseline(task, upload_form.cleaned_data["name"], upload_form.cleaned_data["file"].read())
+            return redirect(page.url())
+    return page.render(
+        "baselines/admin.html",
+        casing=tasks.is_casing(task),
+        rows=task.submissions.filter(team=None).order_by("pk"),
+        job=Job.objects.filter(key__startswith=jobs.key(task)).order_by("pk").last(),
+        run_form=run_form,
+        upload_form=upload_form,
+    )
+
+
+@admin.action(description="Run the HMM baseline on the selected tasks")
+def run_hmm(model_admin: TaskAdmin, request: HttpRequest, selected: QuerySet[Task]) -> None:
+    for task in selected:
+        with reported(request, f"The baseline is running on {task}, and will appear on its board."):
+            jobs.queue(task, "hmm", person(request))
+
+
+TaskAdmin.actions = [*TaskAdmin.actions, run_hmm]  # type: ignore[list-item]

@@ -1,0 +1,8 @@
+from django.urls import path
+
+from baselines import views
+
+urlpatterns = [
+    path("tasks/<slug:slug>/starter-kit.zip", views.kit, name="starter_kit"),
+    path("tasks/<slug:slug>/submit.py", views.client, name="client"),
+]

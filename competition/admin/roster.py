@@ -1,0 +1,57 @@
+from __future__ import annotations
+
+from dataclasses import astuple
+
+from django import forms
+from django.contrib import messages
+from django.core import signing
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+
+from competition import rosters
+from competition.admin.tasks import TaskAdmin
+from competition.roster_files import Person, read_roster
+from sharedtask import blobs
+from sharedtask.admin_base import Page
+from sharedtask.errors import Refusal
+from sharedtask.forms import refusals_on, reported
+from sharedtask.views import number
+
+
+class RosterForm(forms.Form):
+    roster = forms.FileField(help_text="The columns email, name and team; or as Moodle or Canvas exports it.")
+
+
+@TaskAdmin.tool("roster", "Roster", 20)
+def roster(page: Page) -> HttpResponseBase:
+    task, request = page.row, page.request
+    if page.action == "links":
+        return blobs.attachment(rosters.links_csv(task, page.user, request), f"{task.slug}-links.csv")
+    if page.action in ("admit", "reset", "drop"):
+        with reported(request, "The address is settled."):
+            rosters.settle(get_object_or_404(task.held, pk=number(request.POST.get("id"))), page.user, page.action)
+        return redirect(page.url())
+    if page.action == "enrol":
+        with reported(request):
+            outcomes = rosters.enrol(task, _previewed(request.POST.get("people", "")), page.user)
+            held = sum(outcome.status == rosters.HELD for outcome in outcomes)
+            messages.success(request, f"Enrolled: {len(outcomes) - held}. Held for you to settle: {held}.")
+        return redirect(page.url())
+    form = page.form(RosterForm, "preview")
+    if form.is_valid():
+        with refusals_on(form):
+            people, notes = read_roster(form.cleaned_data["roster"].read())
+            signed = signing.dumps([astuple(person) for person in people], salt="roster", compress=True)
+            outcomes = rosters.preview(task, people, page.user)
+            return page.render("competition/admin/roster_preview.html", outcomes=outcomes, notes=notes, people=signed)
+    members = task.participants.select_related("user", "team").order_by("user__email")
+    return page.render(
+        "competition/admin/roster.html", form=form, members=members, held=task.held.select_related("user")
+    )
+
+
+def _previewed(signed: str) -> list[Person]:
+    try:
+        return [Person(*row) for row in signing.loads(signed, salt="roster")]
+    except signing.BadSignature as error:
+        raise Refusal("The preview was damaged. Upload the roster again.") from error

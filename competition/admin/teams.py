@@ -1,0 +1,71 @@
+from __future__ import annotations
+
+from django import forms
+from django.db.models import Count
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.utils import timezone
+
+from competition import history, interventions, quota
+from competition.admin.tasks import TaskAdmin
+from competition.models import Team
+from competition.visibility import Viewer
+from sharedtask.admin_base import Page
+from sharedtask.errors import Refusal
+from sharedtask.forms import LocalTimeField, bound, refusals_on
+from sharedtask.views import number
+
+
+class InterventionForm(forms.Form):
+    action = forms.ChoiceField(
+        choices=[
+            ("run_back", "Give a run back, for today"),
+            ("extend", "Give an extension, or end it"),
+            ("hide", "Hide a run"),
+            ("restore", "Restore a hidden run"),
+            ("disqualify", "Disqualify the team"),
+            ("reinstate", "Reinstate the team"),
+        ]
+    )
+    run = forms.IntegerField(
+        required=False, min_value=1, max_value=2**62, help_text="Its number, to hide or restore it."
+    )
+    until = LocalTimeField(required=False, help_text="For an extension, in the task's time zone. Empty ends it.")
+    reason = forms.CharField(max_length=500, help_text="For the task's log.")
+
+
+@TaskAdmin.tool("teams", "Teams", 30)
+def teams(page: Page) -> HttpResponseBase:
+    task = page.row
+    if "team" not in page.request.GET:
+        listed = task.teams.select_related("best").annotate(size=Count("members")).order_by("name_key")
+        return page.render("competition/admin/teams.html", teams=listed)
+    team = get_object_or_404(task.teams, pk=number(page.request.GET["team"]))
+    form = bound(InterventionForm, page.request)
+    if form.is_valid():
+        with refusals_on(form):
+            _intervene(page, team, form)
+            return redirect(page.url("log"))
+    return page.render(
+        "competition/admin/team.html",
+        team=team,
+        form=form,
+        members=team.members.select_related("user"),
+        entries=history.of(Viewer(task, page.user), team),
+        allowance=quota.allowance(task, team, timezone.now()),
+    )
+
+
+def _intervene(page: Page, team: Team, form: InterventionForm) -> None:
+    task, given = page.row, form.cleaned_data
+    action, signed = given["action"], (page.user, given["reason"])
+    if action == "run_back":
+        interventions.give_run_back(task, team.pk, *signed)
+    elif action == "extend":
+        interventions.extend(task, team.pk, given["until"] and given["until"].replace(tzinfo=task.zone), *signed)
+    elif action in ("disqualify", "reinstate"):
+        interventions.disqualify(task, team.pk, action == "disqualify", *signed)
+    elif team.submissions.filter(pk=given["run"]).exists():
+        interventions.hide_run(task, given["run"], action == "hide", *signed)
+    else:
+        raise Refusal("Give the number of one of this team's runs.")

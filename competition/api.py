@@ -1,0 +1,154 @@
+from __future__ import annotations
+
+from typing import Any
+
+from django.http import HttpResponseBase
+from django.utils import timezone
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.permissions import AllowAny
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from competition import downloads, history, quota, submissions, visibility
+from competition.models import Task
+from competition.models.submissions import MESSAGE_LENGTH
+from competition.visibility import Viewer
+from sharedtask.api import refusals, results
+from sharedtask.views import person
+
+
+def _notes() -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField())
+
+
+class TaskSerializer(serializers.ModelSerializer):
+    status = serializers.CharField()
+
+    class Meta:
+        model = Task
+        fields = [
+            *("slug", "title", "summary", "status", "metric", "timezone", "opens_at", "closes_at", "published_at"),
+            *("daily_limit", "team_size", "ladder", "data_version"),
+        ]
+
+
+class FileSerializer(serializers.Serializer):
+    file = serializers.FileField(allow_empty_file=True)
+
+
+class UploadSerializer(FileSerializer):
+    message = serializers.CharField(max_length=MESSAGE_LENGTH, allow_blank=True, default="")
+
+
+class ReceiptSerializer(serializers.Serializer):
+    id = serializers.IntegerField(source="submission.pk")
+    public_score = serializers.FloatField(source="shown_score", help_text="Under the Ladder, the team's shown score.")
+    runs_left = serializers.IntegerField(source="allowance.left")
+    resets_at = serializers.DateTimeField(source="allowance.resets_at")
+    notes = _notes()
+
+
+class RunSerializer(serializers.Serializer):
+    id = serializers.IntegerField(source="run.pk")
+    submitted_at = serializers.DateTimeField(source="run.submitted_at")
+    message = serializers.CharField(source="run.message")
+    file_name = serializers.CharField(source="run.file_name")
+    public_score = serializers.FloatField(source="scores.public", allow_null=True, help_text="Null when withheld.")
+    labels = serializers.DictField(source="scores.public_figures")
+    private_score = serializers.FloatField(source="scores.private", required=False, help_text="Once published.")
+    final = serializers.BooleanField(source="counts_as_final")
+    late = serializers.BooleanField(source="run.late")
+    hidden = serializers.BooleanField(source="run.hidden")
+    notes = serializers.ListField(source="run.notes", child=serializers.CharField())
+
+    def to_representation(self, instance: history.Entry) -> dict[str, Any]:
+        run = super().to_representation(instance)
+        return {name: value for name, value in run.items() if name != "private_score" or value is not None}
+
+
+class Tasks(APIView):
+    permission_classes = [AllowAny]
+
+    @extend_schema(summary="List the tasks", operation_id="tasks_list", responses=results("Tasks", TaskSerializer))
+    def get(self, request: Request) -> Response:
+        return Response({"results": TaskSerializer(visibility.tasks_for(request.user).order_by("pk"), many=True).data})
+
+
+class OneTask(APIView):
+    permission_classes = [AllowAny]
+
+    @extend_schema(summary="Describe a task", responses={200: TaskSerializer, **refusals(e404="No such task")})
+    def get(self, request: Request, slug: str) -> Response:
+        return Response(TaskSerializer(Viewer.of(request.user, slug).task).data)
+
+
+class Submissions(APIView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(
+        summary="List your team's submissions, the newest first",
+        responses={
+            200: results(
+                "Runs", RunSerializer, runs_left=serializers.IntegerField(), resets_at=serializers.DateTimeField()
+            ),
+            **refusals(e403="You are in no team"),
+        },
+    )
+    def get(self, request: Request, slug: str) -> Response:
+        viewer = Viewer.of(request.user, slug)
+        team = viewer.require_team()
+        allowance = quota.allowance(viewer.task, team, timezone.now())
+        runs = RunSerializer(history.of(viewer, team), many=True).data
+        return Response({"results": runs, "runs_left": allowance.left, "resets_at": allowance.resets_at})
+
+    @extend_schema(
+        summary="Submit predictions",
+        description="Replies 200, with the earlier submission, when the team sent the same predictions before.",
+        request=UploadSerializer,
+        responses={
+            200: ReceiptSerializer,
+            201: ReceiptSerializer,
+            **refusals(e400="A bad file", e403="Closed, or not entered", e413="Too large", e429="No runs left today"),
+        },
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        form = UploadSerializer(data=request.data)
+        now = timezone.now()
+        viewer = Viewer.of(request.user, slug)
+        viewer.require_team()
+        form.is_valid(raise_exception=True)
+        file = form.validated_data["file"]
+        upload = submissions.Upload(file.read(), file.name, form.validated_data["message"])
+        receipt = submissions.submit(viewer.task, person(request), upload, now)
+        return Response(ReceiptSerializer(receipt).data, 201 if receipt.created else 200)
+
+
+class Check(APIView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(
+        summary="Check a file's format, at no cost and with no score",
+        request=FileSerializer,
+        responses={
+            200: inline_serializer("Checked", {"notes": _notes()}),
+            **refusals(e400="A bad file", e403="Not entered", e413="Too large", e429="Too many checks"),
+        },
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        form = FileSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        notes = submissions.check_format(Viewer.of(request.user, slug), form.validated_data["file"].read())
+        return Response({"notes": notes})
+
+
+class Data(APIView):
+    @extend_schema(
+        summary="Download the data as a zip",
+        responses={(200, "application/zip"): OpenApiTypes.BINARY, **refusals(e403="The rules are not accepted")},
+    )
+    def get(self, request: Request, slug: str) -> HttpResponseBase:
+        return downloads.data_download(Viewer.of(request.user, slug))

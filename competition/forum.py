@@ -1,0 +1,78 @@
+"""A task's forum and announcements, for its participants and organisers."""
+
+from __future__ import annotations
+
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from competition.models import Post, Thread
+from competition.visibility import Viewer
+from sharedtask import jobs, site, throttle
+from sharedtask.errors import Forbidden, Refusal
+
+SWITCHES = ("pinned", "locked", "hidden")
+
+
+def threads(viewer: Viewer) -> QuerySet[Thread]:
+    viewer.require_inside()
+    return viewer.task.threads.all() if viewer.is_organiser else viewer.task.threads.filter(hidden=False)
+
+
+def posts(viewer: Viewer, thread: Thread) -> list[tuple[Post, str]]:
+    shown = thread.posts.all() if viewer.is_organiser else thread.posts.filter(hidden=False)
+    return [(post, _author(viewer, post)) for post in shown.select_related("author")]
+
+
+def _author(viewer: Viewer, post: Post) -> str:
+    if post.author and (post.by_organiser or viewer.is_organiser or not viewer.task.anonymous):
+        return post.author.display_name
+    # Not the team's pseudonym: people sign their posts, and that would unmask a row of the board.
+    return "Participant " + salted_hmac(f"forum{viewer.task.seed}", str(post.author_id)).hexdigest()[:4].upper()
+
+
+@transaction.atomic
+def start(viewer: Viewer, title: str, text: str, *, announcement: bool = False) -> Thread:
+    if announcement and not viewer.is_organiser:
+        raise Forbidden("Only organisers make announcements.")
+    thread = viewer.task.threads.create(title=" ".join(title.split()), announcement=announcement, pinned=announcement)
+    reply(viewer, thread, text)
+    if announcement and settings.HAS_MAIL:
+        title, key = f"Mail the announcement {thread}", f"announcement:{thread.pk}"
+        jobs.enqueue(mail_announcement, title, key, queue="short", thread_id=thread.pk)
+    return thread
+
+
+def reply(viewer: Viewer, thread: Thread, text: str) -> Post:
+    viewer.require_inside()
+    if not viewer.is_organiser:
+        if thread.locked:
+            raise Forbidden("This thread is locked.")
+        throttle.spend("post", f"user{viewer.user.pk}")
+    Thread.objects.filter(pk=thread.pk).update(active_at=timezone.now())
+    return thread.posts.create(author_id=viewer.user.pk, by_organiser=viewer.is_organiser, text=text)
+
+
+def moderate(viewer: Viewer, thread: Thread, switch: str, on: bool, post_id: int = 0) -> None:
+    if not viewer.is_organiser:
+        raise Forbidden("Only organisers moderate the forum.")
+    if switch not in SWITCHES:
+        raise Refusal("A thread can be pinned, locked or hidden.")
+    if post_id:
+        thread.posts.filter(pk=post_id).update(hidden=on)
+    else:
+        Thread.objects.filter(pk=thread.pk).update(**{switch: on})
+
+
+def mail_announcement(run: jobs.Run, thread_id: int) -> None:
+    if not (post := Post.objects.filter(thread=thread_id).first()):
+        return
+    thread = post.thread
+    subject = " ".join(f"[{thread.task.title}] {thread.title}".split())
+    body = f"{post.text}\n\n{site.absolute(thread.get_absolute_url())}\n"
+    addresses = list(thread.task.participants.filter(user__is_active=True).values_list("user__email", flat=True))
+    for start_at in range(0, len(addresses), 50):  # in blind copy, so that nobody learns who else takes part
+        EmailMessage(subject, body, bcc=addresses[start_at : start_at + 50]).send()

@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.urls import reverse
+
+from competition import publishing, visibility
+from sharedtask import site
+from sharedtask.commands import SiteCommand
+
+
+class Command(SiteCommand):
+    help = "Closes a task now and publishes its final ranking. This cannot be undone."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+
+    def handle(self, *args: Any, slug: str, **options: Any) -> None:
+        publishing.close_and_publish(visibility.get_task(slug), None)
+        self.stdout.write(f"The final ranking is at {site.absolute(reverse('leaderboard', args=[slug]))}")

@@ -1,0 +1,20 @@
+import shutil
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from competition import portable, visibility
+from sharedtask import commands
+
+
+class Command(commands.SiteCommand):
+    help = "Writes a task's settings, files, solution and baselines as one archive. It holds no people and no runs."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("--out", required=True, type=Path, metavar="FILE")
+
+    def handle(self, *args: Any, slug: str, out: Path, **options: Any) -> None:
+        with commands.output(out) as file, portable.export(visibility.get_task(slug)) as archive:
+            shutil.copyfileobj(archive, file)
+        self.stdout.write(f"Wrote {out}. It holds the solution, so keep it from participants.")

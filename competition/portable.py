@@ -1,0 +1,99 @@
+"""A task without its people: cloned, or as one archive. The copy is a draft that opens now and has no deadline."""
+
+from __future__ import annotations
+
+import json
+import zipfile
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.text import slugify
+
+from competition import downloads, publishing, solutions, submissions, tasks
+from competition.models import RevealedSolution, Task
+from sharedtask import blobs
+from sharedtask.errors import BadFile, quoted
+from sharedtask.models import User
+from sharedtask.reading.archives import OPENING_DAMAGE, damage_refused
+from sharedtask.reading.limits import LIMITS
+
+FORMAT_VERSION = 1
+SETTINGS = (
+    *("slug", "title", "summary", "description", "rules", "metric", "warnings", "timezone", "daily_limit"),
+    *("team_size", "entry", "email_domains", "anonymous", "ladder", "late_submissions", "asks_for_report"),
+    "shows_mistakes",
+)
+NOT_AN_ARCHIVE = "This is not a task archive, or it is damaged. Export the task again."
+
+
+def _outline(task: Task) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "settings": {name: getattr(task, name) for name in SETTINGS},
+        "solution": task.solution,
+        "revealed": RevealedSolution.objects.filter(fingerprint=task.facts.get("fingerprint", "")).exists(),
+        "files": list(task.files.values("name", "digest", "provenance")),
+        "baselines": list(task.submissions.filter(team=None).order_by("pk").values("baseline", "digest", "message")),
+    }
+
+
+def _members(outline: dict[str, Any]) -> dict[str, str]:
+    members = {"solution.csv": outline["solution"]} if outline["solution"] else {}
+    members |= {f"files/{file['name']}": file["digest"] for file in outline["files"]}
+    return members | {f"baselines/{n}.csv": run["digest"] for n, run in enumerate(outline["baselines"], 1)}
+
+
+def export(task: Task) -> IO[bytes]:
+    outline = _outline(task)
+    return downloads.archive([("task.json", json.dumps(outline, indent=2).encode()), *_members(outline).items()])
+
+
+def clone(task: Task, by: User | None, slug: str = "") -> Task:
+    return _create(_outline(task), by, slug)
+
+
+def load(file: IO[bytes], by: User | None, slug: str = "") -> Task:
+    try:
+        with damage_refused("The archive", OPENING_DAMAGE), zipfile.ZipFile(file) as archive:
+            packed = sum(member.compress_size for member in archive.infolist())
+            if sum(member.file_size for member in archive.infolist()) > max(LIMITS.unpacked_bytes, 50 * packed):
+                raise BadFile("The archive unpacks to far more than a task's data would.")
+            outline = json.loads(archive.read("task.json"))
+            if outline["format_version"] > FORMAT_VERSION:
+                raise BadFile("The archive was made by a later version of sharedtask. Upgrade to read it.")
+            for name, digest in _members(outline).items():
+                with archive.open(name) as member:
+                    if (
+                        ".." in PurePosixPath(name).parts
+                        or "//" in name
+                        or "\\" in name
+                        or blobs.store(member) != digest
+                    ):
+                        raise BadFile(f"{quoted(name, 80)} is not what was exported. Export the task again.")
+        return _create(outline, by, slug)
+    except (KeyError, TypeError, ValidationError) as error:
+        raise BadFile(NOT_AN_ARCHIVE) from error
+
+
+@transaction.atomic
+def _create(outline: dict[str, Any], by: User | None, slug: str) -> Task:
+    task = Task(solution=outline["solution"], **{name: outline["settings"][name] for name in SETTINGS})
+    if not slug:
+        slug, stem, number = task.slug, slugify(task.slug)[:44], 1
+        while Task.objects.filter(slug=slug).exists():
+            slug = f"{stem}-{(number := number + 1)}"
+    task.slug = slug
+    tasks.validate(task)
+    task.facts = solutions.describe(solutions.of(task)) if task.solution else {}
+    task.save()
+    task.organisers.set([by] if by else [])
+    for file in outline["files"]:
+        fields = {name: file[name] for name in ("name", "digest", "provenance")}
+        task.files.create(size=blobs.size(file["digest"]), **fields)
+    for run in outline["baselines"]:
+        submissions.add_baseline(task, run["baseline"], blobs.read(run["digest"]), run["message"])
+    if outline["revealed"]:
+        publishing.note_revealed(task)
+    return task

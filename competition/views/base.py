@@ -1,0 +1,34 @@
+"""What every page of a task shares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+
+from competition import schedule
+from competition.visibility import Viewer
+
+
+def task_view(*, login: bool = True) -> Callable[[Callable[..., HttpResponseBase]], Callable[..., HttpResponseBase]]:
+    """Gives a view its Viewer in place of the task's slug."""
+
+    def decorate(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+        @wraps(view)
+        def with_viewer(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
+            if login and not request.user.is_authenticated:
+                return redirect_to_login(request.get_full_path())
+            return view(request, Viewer.of(request.user, slug), **arguments)
+
+        return with_viewer
+
+    return decorate
+
+
+def page(request: HttpRequest, viewer: Viewer, template: str, status: int = 200, **context: Any) -> HttpResponse:
+    shared = {"viewer": viewer, "task": viewer.task, "deadline": schedule.deadline(viewer.task, viewer.team)}
+    return render(request, template, shared | context, status=status)

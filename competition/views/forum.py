@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+from typing import Any
+
+from django import forms
+from django.core.paginator import Paginator
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from competition import forum
+from competition.models import Thread
+from competition.views.base import page, task_view
+from competition.visibility import Viewer
+from sharedtask.forms import bound, refusals_on
+from sharedtask.views import number
+
+
+class ReplyForm(forms.Form):
+    text = forms.CharField(widget=forms.Textarea({"rows": 5}), max_length=20_000, help_text="Markdown works here.")
+
+
+class ThreadForm(ReplyForm):
+    title = forms.CharField(max_length=150)
+    announcement = forms.BooleanField(
+        required=False, label="Announce it: show it on the task's page, and mail it if the site has mail"
+    )
+    field_order = ["title", "text"]
+
+    def __init__(self, *args: Any, organiser: bool) -> None:
+        super().__init__(*args)
+        if not organiser:
+            del self.fields["announcement"]
+
+
+@task_view()
+def threads(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    shown = forum.threads(viewer).annotate(size=Count("posts", filter=Q(posts__hidden=False)))
+    form = bound(ThreadForm, request, organiser=viewer.is_organiser)
+    if form.is_valid():
+        with refusals_on(form):
+            return redirect(forum.start(viewer, **form.cleaned_data))
+    listed = Paginator(shown.order_by(*Thread._meta.ordering or ()), 50).get_page(request.GET.get("page"))
+    return page(request, viewer, "competition/forum.html", threads=listed, form=form)
+
+
+@task_view()
+def thread(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    found = get_object_or_404(forum.threads(viewer), pk=pk)
+    if switch := request.POST.get("switch"):
+        forum.moderate(viewer, found, switch, request.POST.get("on") == "1", number(request.POST.get("post")))
+        return redirect(found)
+    form = bound(ReplyForm, request)
+    if form.is_valid():
+        with refusals_on(form):
+            return redirect(f"{found.get_absolute_url()}#post-{forum.reply(viewer, found, **form.cleaned_data).pk}")
+    switches = [
+        (name, getattr(found, name), verbs[getattr(found, name)])
+        for name, verbs in zip(forum.SWITCHES, [("Pin", "Unpin"), ("Lock", "Unlock"), ("Hide", "Show")], strict=True)
+    ]
+    context = {"thread": found, "posts": forum.posts(viewer, found), "form": form, "switches": switches}
+    return page(request, viewer, "competition/thread.html", 200, **context)

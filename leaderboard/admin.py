@@ -1,0 +1,34 @@
+from __future__ import annotations
+
+from django.http import HttpResponseBase
+from django.shortcuts import redirect
+
+from competition import visibility
+from competition.admin import TaskAdmin
+from leaderboard import exports, ranking, similarity, tables
+from sharedtask import blobs, jobs
+from sharedtask.admin_base import Page
+from sharedtask.models import Job
+
+
+@TaskAdmin.tool("results", "Results", 80)
+def results(page: Page) -> HttpResponseBase:
+    task, wanted = page.row, page.request.GET.get("download", "")
+    if wanted == "grades":
+        return blobs.attachment(exports.grades(task), f"{task.slug}-grades.csv")
+    if wanted == "submissions":
+        return blobs.attachment(exports.submissions_archive(task), f"{task.slug}-submissions.zip")
+    partition, _, form = wanted.partition(".")
+    if form in tables.PAPER_FORMATS:
+        rows = ranking.board(task, visibility.partition(task, partition, organiser=True))
+        return blobs.attachment(tables.PAPER_FORMATS[form](rows), f"{task.slug}-{wanted}")
+    return page.render("leaderboard/admin/results.html", rows=ranking.board(task, "private"))
+
+
+@TaskAdmin.tool("similarity", "Similarity", 60)
+def similar(page: Page) -> HttpResponseBase:
+    task, key = page.row, f"similarity:{page.row.pk}"
+    if page.action == "run":
+        jobs.enqueue(similarity.similarity_job, f"Compare the runs of {task}", key, owner=page.user, task_id=task.pk)
+        return redirect(page.url())
+    return page.render("leaderboard/admin/similarity.html", job=Job.objects.filter(key=key).order_by("pk").last())

@@ -1,0 +1,100 @@
+from __future__ import annotations
+
+import gzip
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.http import HttpResponse, HttpResponseBase
+from django.utils.cache import get_conditional_response
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.permissions import AllowAny
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from competition import visibility
+from competition.models import Task
+from competition.scoring.solution import PARTITIONS
+from competition.visibility import Viewer
+from leaderboard import caching
+from leaderboard.ranking import Row
+from sharedtask.api import refusals, results
+
+
+class RowSerializer(serializers.Serializer):
+    """For the schema only: `_as_json` is many times faster on a thousand rows."""
+
+    rank = serializers.IntegerField(allow_null=True, help_text="Null for a baseline.")
+    team = serializers.CharField()
+    score = serializers.FloatField()
+    interval = serializers.ListField(child=serializers.FloatField(), help_text="95%, by bootstrap over documents.")
+    rank_range = serializers.ListField(child=serializers.IntegerField(), allow_null=True, help_text="Null until ready.")
+    runs = serializers.IntegerField()
+    submitted_at = serializers.DateTimeField(help_text="Of the run that has this score.")
+    last_submitted_at = serializers.DateTimeField()
+    baseline = serializers.BooleanField()
+    level_with_leader = serializers.BooleanField(allow_null=True)
+    beats_baseline = serializers.CharField(allow_null=True, help_text="The best baseline that it clearly beats.")
+    public_rank = serializers.IntegerField(allow_null=True, help_text="On the private board.")
+
+
+def _as_json(row: Row) -> dict[str, Any]:
+    return {
+        "rank": row.rank,
+        "team": row.team,
+        "score": row.score,
+        "interval": row.interval,
+        "rank_range": row.rank_range,
+        "runs": row.runs,
+        "submitted_at": row.submitted_at.isoformat().replace("+00:00", "Z"),
+        "last_submitted_at": row.last_run_at.isoformat().replace("+00:00", "Z"),
+        "baseline": row.baseline,
+        "level_with_leader": row.level_with_leader,
+        "beats_baseline": row.beats,
+        "public_rank": row.public_rank,
+    }
+
+
+@dataclass
+class Body:
+    plain: bytes
+
+    @classmethod
+    def of(cls, task: Task, partition: str) -> Body:
+        rows = [_as_json(row) for row in caching.board(task, partition)]
+        return cls(json.dumps({"partition": partition, "results": rows}, separators=(",", ":")).encode())
+
+    @cached_property
+    def etag(self) -> str:
+        return f'W/"{hashlib.sha256(self.plain).hexdigest()[:32]}"'
+
+    @cached_property
+    def packed(self) -> bytes:
+        return gzip.compress(self.plain, 1)
+
+
+class Leaderboard(APIView):
+    permission_classes = [AllowAny]
+
+    @extend_schema(
+        summary="The whole board, with no login",
+        description="Send the `ETag` back as `If-None-Match` to get 304 while nothing has changed.",
+        parameters=[OpenApiParameter("partition", enum=PARTITIONS, default="public")],
+        responses={
+            200: results("Board", RowSerializer, partition=serializers.CharField()),
+            **refusals(e403="The private board is not yet published"),
+        },
+    )
+    def get(self, request: Request, slug: str) -> HttpResponseBase:
+        task = Viewer.of(request.user, slug).task
+        partition = visibility.partition(task, request.query_params.get("partition") or "public")
+        body = caching.remembered(task, ("json", partition), lambda: Body.of(task, partition))
+        headers = {"ETag": body.etag, "Cache-Control": "no-cache", "Vary": "Accept-Encoding"}
+        packed = "gzip" in request.headers.get("Accept-Encoding", "")
+        if packed:
+            headers["Content-Encoding"] = "gzip"
+        response = HttpResponse(body.packed if packed else body.plain, content_type="application/json", headers=headers)
+        return get_conditional_response(request, body.etag, response=response) or response

@@ -1,0 +1,81 @@
+"""Boards as CSV, Markdown and LaTeX. A team's name stays text in each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+
+from leaderboard.ranking import Row
+from sharedtask.spreadsheets import to_csv
+
+LATEX = {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "]": "{]}",
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+}
+
+
+def latex_text(text: str) -> str:
+    return "".join(LATEX.get(character, character) for character in " ".join(text.split()))
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_{}\[\]<>()#!|&~$:@]", r"\\\g<0>", " ".join(text.split()))
+
+
+def board_csv(rows: Sequence[Row]) -> str:
+    header = ["rank", "team", "score", "low", "high", "best_rank", "worst_rank", "runs", "submitted_at", "baseline"]
+    cells = (
+        [
+            r.rank,
+            r.team,
+            r.score,
+            *r.interval,
+            *(r.rank_range or ("", "")),
+            r.runs,
+            r.submitted_at.isoformat(),
+            r.baseline,
+        ]
+        for r in rows
+    )
+    return to_csv(header, cells)
+
+
+def paper_csv(rows: Sequence[Row]) -> str:
+    return to_csv(["Rank", "Team", "Score"], ([row.rank, row.team, round(row.score, 5)] for row in rows))
+
+
+def paper_markdown(rows: Sequence[Row]) -> str:
+    lines = ["| Rank | Team | Score |", "|---:|:---|---:|"]
+    for row in rows:
+        bold = "**" * row.baseline
+        lines.append(f"| {row.rank or ''} | {bold}{markdown_text(row.team)}{bold} | {bold}{row.score:.5f}{bold} |")
+    return "\n".join(lines) + "\n"
+
+
+def latex_cells(row: Row) -> list[str]:
+    cells = [latex_text(row.team), f"{row.score:.5f}"]
+    return [str(row.rank or ""), *(rf"\textbf{{{cell}}}" if row.baseline else cell for cell in cells)]
+
+
+def paper_latex(rows: Sequence[Row]) -> str:
+    body = [" & ".join(latex_cells(row)) + r" \\" for row in rows]
+    lines = [
+        r"\begin{tabular}{rlr}",
+        r"\hline",
+        r"Rank & Team & Score \\",
+        r"\hline",
+        *body,
+        r"\hline",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+PAPER_FORMATS: dict[str, Callable[[Sequence[Row]], str]] = {"csv": paper_csv, "md": paper_markdown, "tex": paper_latex}

@@ -1,0 +1,16 @@
+// Conveniences only: every page works without them.
+document.addEventListener("click", async (event) => {
+  const copier = event.target.closest("[data-copy]");
+  if (copier) {
+    const source = document.getElementById(copier.dataset.copy);
+    source.select();
+    await (navigator.clipboard ? navigator.clipboard.writeText(source.value) : document.execCommand("copy"));
+    copier.textContent = "Copied";
+  }
+  if (event.target.closest("[data-full-screen]")) document.documentElement.requestFullscreen();
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});

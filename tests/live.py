@@ -1,0 +1,113 @@
+"""A real site in its own processes and data folder, on loopback."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import requests
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(check, seconds=60):
+    until = time.monotonic() + seconds
+    while not (outcome := check()):
+        assert time.monotonic() < until, "it never happened"
+        time.sleep(0.1)
+    return outcome
+
+
+def new_database(server_url):
+    import psycopg
+
+    name = f"site_{uuid.uuid4().hex}"
+    with psycopg.connect(server_url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{server_url.rpartition('/')[0]}/{name}"
+
+
+class Site:
+    def __init__(self, folder, **settings):
+        self.folder, self.port, self.process = Path(folder), free_port(), None
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log = self.folder / "serve.log"
+        self.server_url = "DATABASE_URL" not in settings and os.environ.get("TEST_DATABASE_URL")
+        own = ("SHAREDTASK_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(own)}
+        self.env |= {"SHAREDTASK_DATA_DIR": str(self.folder / "data"), **settings}
+        if self.server_url:
+            self.env["DATABASE_URL"] = new_database(self.server_url)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.stop()
+        if self.server_url:
+            import psycopg
+
+            with psycopg.connect(self.server_url, autocommit=True) as connection:
+                connection.execute(f"DROP DATABASE {self.env['DATABASE_URL'].rpartition('/')[2]} WITH (FORCE)")
+
+    def argv(self, *arguments):
+        return [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
+
+    def run(self, *arguments, check=True):
+        done = subprocess.run(self.argv(*arguments), env=self.env, capture_output=True, text=True, timeout=600)
+        assert not check or done.returncode == 0, done.stderr
+        return done.stdout if check else done
+
+    def python(self, code):
+        return self.run("shell", "--no-imports", "-c", code).strip()
+
+    def start(self, *arguments):
+        with self.log.open("w") as log:
+            argv = self.argv("serve", "--port", self.port, "--processes", 2, *arguments)
+            self.process = subprocess.Popen(argv, env=self.env, stdout=log, stderr=log)
+        eventually(lambda: "Ctrl-C" in self.log.read_text() or self.process.poll() is not None)
+        assert self.process.poll() is None, self.log.read_text()
+        return self
+
+    def stop(self):
+        if self.process and self.process.poll() is None:
+            self.process.terminate()
+            self.process.wait(30)
+
+    def children(self, containing=""):
+        """The ids of the processes that this server started."""
+        listing = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,args="], capture_output=True, text=True).stdout
+        found = (line.split(None, 2) for line in listing.splitlines())
+        return [int(pid) for pid, parent, args in found if int(parent) == self.process.pid and containing in args]
+
+    def organiser_link(self, email="teacher@example.edu"):
+        return re.search(r"http\S+", self.run("add_organiser", email)).group()
+
+    def enrol(self, slug, teams):
+        """Enrols one person for each of these team names, and returns their tokens."""
+        emails = [f"{slug}-{number}@example.edu" for number in range(len(teams))]
+        roster = self.folder / f"{slug}.csv"
+        roster.write_text("email,name,team\n" + "".join(f"{e},,{t}\n" for e, t in zip(emails, teams, strict=True)))
+        self.run("enrol", slug, roster)
+        code = f"from sharedtask import accounts, tokens\nfor e in {emails}: print(tokens.issue(accounts.find(e)))"
+        return self.python(code).split()
+
+    def api(self, route, token=None, method="GET", **arguments):
+        headers = {"Authorization": f"Token {token}"} if token else {}
+        return requests.request(method, f"{self.url}/api/v1/{route}", headers=headers, timeout=60, **arguments)
+
+    def submit(self, slug, token, data):
+        return self.api(f"tasks/{slug}/submissions/", token, "POST", files={"file": ("run.csv", data)})
+
+    def board(self, slug, query=""):
+        return self.api(f"tasks/{slug}/leaderboard/{query}").json()["results"]

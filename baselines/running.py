@@ -31,5 +31,8 @@ def predict(tagger: Tagger, data: CasingData) -> bytes:
 
 def submission(ids: Sequence[str], classes: Classes) -> bytes:
     labels = {"Case": CASE, "Punct": PUNCT}
-    rows = [f"{name},{' '.join(ids[row] for row in np.flatnonzero(classes & bit))}\n" for name, bit in labels.items()]
+    rows = [
+        f"{name},{' '.join(ids[row] for row in np.flatnonzero(classes & bit).tolist())}\n"
+        for name, bit in labels.items()
+    ]
     return "".join(["Id,documents\n", *rows]).encode()

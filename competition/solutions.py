@@ -40,5 +40,5 @@ def describe(solution: Solution) -> dict[str, Any]:
         "public_rows": int((solution.usage == 0).sum()),
         "private_rows": int((solution.usage == 1).sum()),
         # Of the labels alone: a new split of revealed labels is still revealed.
-        "fingerprint": hashlib.sha256(np.ascontiguousarray(solution.values, dtype=np.float64)).hexdigest(),
+        "fingerprint": hashlib.sha256(np.ascontiguousarray(solution.values, dtype=np.float64).data).hexdigest(),
     }

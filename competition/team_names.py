@@ -9,8 +9,14 @@ from competition.models import Task, Team
 from competition.models.teams import NAME_LENGTH
 from sharedtask.errors import Refusal, quoted
 
-COLOURS = ["Amber", "Azure", "Bronze", "Cobalt", "Copper", "Coral", "Crimson", "Ebony", "Golden", "Indigo", "Ivory", "Jade", "Lilac", "Maroon", "Ochre", "Olive", "Pearl", "Russet", "Saffron", "Scarlet", "Silver", "Slate", "Teal", "Umber", "Violet"]
-ANIMALS = ["Bilby", "Brolga", "Cassowary", "Currawong", "Dingo", "Dugong", "Echidna", "Emu", "Galah", "Gecko", "Goanna", "Kakapo", "Kea", "Kiwi", "Koala", "Kookaburra", "Lorikeet", "Lyrebird", "Magpie", "Numbat", "Pelican", "Platypus", "Possum", "Quokka", "Quoll", "Rosella", "Takahe", "Tuatara", "Wallaby", "Wombat"]
+COLOURS = (
+    "Amber Azure Bronze Cobalt Copper Coral Crimson Ebony Golden Indigo Ivory Jade Lilac Maroon Ochre Olive Pearl "
+    "Russet Saffron Scarlet Silver Slate Teal Umber Violet"
+).split()
+ANIMALS = (
+    "Bilby Brolga Cassowary Currawong Dingo Dugong Echidna Emu Galah Gecko Goanna Kakapo Kea Kiwi Koala Kookaburra "
+    "Lorikeet Lyrebird Magpie Numbat Pelican Platypus Possum Quokka Quoll Rosella Takahe Tuatara Wallaby Wombat"
+).split()
 
 
 def tidy(name: str) -> str:

@@ -33,7 +33,8 @@ _shelves_lock = threading.Lock()
 def remembered(task: Task, key: Hashable, make: Callable[[], T]) -> T:
     """One thread makes a value while the others wait for it, rather than all making it at once."""
     with _shelves_lock:
-        shelf = _shelves[task.pk, task.seed] = _shelves.pop((task.pk, task.seed), None) or _Shelf()
+        shelf = _shelves.setdefault((task.pk, task.seed), _Shelf())
+        _shelves.move_to_end((task.pk, task.seed))
         if len(_shelves) > MOST_TASKS:
             _shelves.popitem(last=False)
     with shelf.lock:

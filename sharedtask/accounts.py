@@ -20,7 +20,7 @@ FIRST_ORGANISER = "organiser@localhost"
 class SetPasswordTokens(PasswordResetTokenGenerator):
     key_salt = "sharedtask.set-password"
 
-    def _make_hash_value(self, user: User, timestamp: int) -> str:  # type: ignore[override]
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
         # A link made for a student must not open the account once it is an organiser's.
         return f"{super()._make_hash_value(user, timestamp)}{user.is_staff}{user.is_superuser}"
 
@@ -44,7 +44,7 @@ def find(email: str) -> User:
 
 
 def invite(email: str, name: str = "", by: User | None = None, **rights: bool) -> User:
-    return User.objects.create_user(clean_email(email), name=name, invited=True, invited_by=by, **rights)
+    return User.objects.create_user(clean_email(email), None, name=name, invited=True, invited_by=by, **rights)
 
 
 def is_verified(user: User) -> bool:

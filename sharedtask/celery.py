@@ -24,7 +24,7 @@ def application() -> Celery:
         broker_connection_max_retries=None,
     )
     if settings.REDIS_URL:
-        options = {"socket_connect_timeout": 1, "socket_timeout": 5, "max_retries": 0}
+        options: dict[str, object] = {"socket_connect_timeout": 1, "socket_timeout": 5, "max_retries": 0}
         app.conf.update(broker_url=settings.REDIS_URL, broker_transport_options=options, worker_prefetch_multiplier=1)
     else:
         folder = settings.DATA_DIR / "broker"

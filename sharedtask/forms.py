@@ -63,7 +63,8 @@ class LocalTimeField(forms.DateTimeField):
 
 def bound(form_class: type[forms.BaseForm], request: HttpRequest, **arguments: Any) -> Any:
     """The form with what was posted, or empty."""
-    return form_class(*((request.POST, request.FILES) if request.method == "POST" else ()), **arguments)
+    posted = {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
+    return form_class(**posted, **arguments)
 
 
 @contextmanager

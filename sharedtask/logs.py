@@ -4,7 +4,7 @@ import logging
 import re
 
 SECRETS = re.compile(
-    r"(?<=/set-password/)\S+|(?<=/reset/key/)\S+|(?<=/confirm-email/)\S+|(?<=/join/)\S+|(?<=/work/)\S+"  # links
+    r"(?<=/set-password/)\S+|(?<=/reset/key/)\S+|(?<=/confirm-email/)\S+|(?<=/join/)\S+|(?<=/label/)\S+"  # links
     r"|(?<=://)[^\s/@]*:[^\s/@]+(?=@)"  # the password in a service's address
     r"|\bst_[\w-]{20,}"  # API tokens
 )

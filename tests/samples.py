@@ -10,7 +10,7 @@ from datasets import demo
 PASSWORD = "a long enough phrase"
 TOWNS = ["Hobart", "Perth", "Darwin", "Cairns", "Albury", "Broome", "Mackay", "Orange"]
 PEOPLE = ["Nguyen", "Okafor", "Silva", "Tanaka", "Murphy", "Haddad", "Kovac", "Singh"]
-THINGS = ["bridge", "library", "harbour", "market", "school", "railway", "museum", "garden", "clinic", "stadium", "reservoir", "tunnel"]
+THINGS = ("bridge library harbour market school railway museum garden clinic stadium reservoir tunnel").split()
 VERBS = ["opened", "closed", "inspected", "praised", "funded", "delayed", "painted", "measured", "visited", "repaired"]
 
 
@@ -19,7 +19,8 @@ def sentence(rng):
         return f"{rng.choice(['old', 'new', 'small', 'northern', 'disputed'])} {rng.choice(THINGS)}"
 
     who, where = rng.choice(PEOPLE), rng.choice(TOWNS)
-    return f"In {where}, {who} {rng.choice(VERBS)} the {thing()} and {rng.randint(2, 900)} people {rng.choice(VERBS)} a {thing()}."
+    crowd = f"{rng.randint(2, 900)} people {rng.choice(VERBS)} a {thing()}"
+    return f"In {where}, {who} {rng.choice(VERBS)} the {thing()} and {crowd}."
 
 
 def stories(count, seed=0, sentences=4):

@@ -17,7 +17,7 @@ from sharedtask.models import Job
 
 
 class FilesForm(forms.Form):
-    files = FilesField(help_text="Participants get these. A file replaces any other of its name.")
+    uploads = FilesField(label="Files", help_text="Participants get these. A file replaces any other of its name.")
 
 
 class SolutionForm(forms.Form):
@@ -44,7 +44,7 @@ def data(page: Page) -> HttpResponseBase:
         return redirect(page.url())
     files_form = page.form(FilesForm, "files")
     if files_form.is_valid():
-        digests = {blobs.file_name(file.name): blobs.store(file) for file in files_form.cleaned_data["files"]}
+        digests = {blobs.file_name(file.name): blobs.store(file) for file in files_form.cleaned_data["uploads"]}
         with refusals_on(files_form), transaction.atomic():
             for name, digest in digests.items():
                 tasks.add_file(task, name, digest, page.user)

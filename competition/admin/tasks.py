@@ -97,11 +97,11 @@ class TaskAdmin(ToolsAdmin):
         return redirect("admin:competition_task_change", obj.pk)
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
-        if task := Task.objects.filter(pk=getattr(context.get("original"), "pk", None)).first():
+        if task := Task.objects.filter(pk=getattr(context.get("original"), "pk", 0)).first():
             context |= {"missing": tasks.missing(task), "cautions": tasks.cautions(task)}
         return super().render_change_form(request, context, *args, **kwargs)
 
-    def view_on_site(self, task: Task) -> str:  # type: ignore[override]
+    def view_on_site(self, task: Task) -> str:
         return task.get_absolute_url()
 
     @admin.action(description="Clone the selected tasks, without their people")

@@ -64,7 +64,7 @@ class Task(models.Model):
         max_length=10,
         choices=Entry,
         default=Entry.OPEN,
-        help_text="An open task cannot stop one person from using two accounts, nor can a code. For marks, use a roster.",
+        help_text="An open task, or a code, cannot stop one person from using two accounts. A roster can.",
     )
     join_code = models.CharField(max_length=50, blank=True)
     email_domains = models.CharField(max_length=300, blank=True, help_text="Such as example.edu, student.example.edu")

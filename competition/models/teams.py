@@ -50,7 +50,7 @@ class Participant(models.Model):
     accepted_at = models.DateTimeField(null=True, blank=True)
     accepted_rules = models.TextField(blank=True, help_text="The rules as they stood when accepted.")
     data_version = models.PositiveIntegerField(default=0, help_text="The version that this person last downloaded.")
-    carried = models.ManyToManyField(
+    carried: models.ManyToManyField = models.ManyToManyField(
         "Submission", blank=True, related_name="carriers", help_text="Runs of former teams that bind this person."
     )
 

@@ -28,7 +28,7 @@ class Predictions:
     @property
     def fingerprint(self) -> str:
         """The same for the same predictions, however the file was written."""
-        return hashlib.sha256(np.ascontiguousarray(self.values.T)).hexdigest()
+        return hashlib.sha256(np.ascontiguousarray(self.values.T).data).hexdigest()
 
 
 def check_size(size: int) -> None:

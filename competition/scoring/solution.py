@@ -136,7 +136,7 @@ def _read_targets(
     if kind == "probabilities" and targets.classes:  # a submission gives one probability for each class
         return Targets(kind, targets.classes), np.eye(len(targets.classes))[values[:, 0]]
     if kind == "probabilities" and len(columns) > 1:
-        for row in np.flatnonzero(values.sum(axis=1) != 1):
+        for row in np.flatnonzero(values.sum(axis=1) != 1).tolist():
             faults.add(f"Line {lines[row]}: for log loss, exactly one class must be 1.")
     return targets, values
 
@@ -151,7 +151,7 @@ def document_codes(names: Sequence[str] | None) -> Places | None:
 def _units(usage: NDArray[np.int8], documents: Places | None, most: int) -> tuple[Places, tuple[int, int]]:
     """Past `most` documents, neighbours are merged: that bounds what is stored, and resampling stays valid."""
     units = np.zeros(len(usage), dtype=np.int64)
-    counts = []
+    counts: list[int] = []
     for code in (0, 1):
         rows = np.flatnonzero(usage == code)
         distinct, dense = np.unique(rows if documents is None else documents[rows], return_inverse=True)

@@ -27,8 +27,8 @@ class ThreadForm(ReplyForm):
     )
     field_order = ["title", "text"]
 
-    def __init__(self, *args: Any, organiser: bool) -> None:
-        super().__init__(*args)
+    def __init__(self, *, organiser: bool, **posted: Any) -> None:
+        super().__init__(**posted)
         if not organiser:
             del self.fields["announcement"]
 

@@ -45,8 +45,8 @@ class EntryForm(forms.Form):
     )
     accept = forms.BooleanField(label="I accept the rules")
 
-    def __init__(self, *args: Any, viewer: Viewer, invited: bool = False) -> None:
-        super().__init__(*args)
+    def __init__(self, *, viewer: Viewer, invited: bool = False, **posted: Any) -> None:
+        super().__init__(**posted)
         if viewer.participant or viewer.task.entry != Task.Entry.CODE:
             del self.fields["code"]
         if viewer.team or invited:

@@ -16,7 +16,7 @@ def workbook_rows(data: bytes) -> Iterator[tuple[int, list[str]]]:
         with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
             workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         for sheet in workbook.worksheets:
-            sheet.reset_dimensions()  # type: ignore[attr-defined]  # some programs declare a wrong size
+            sheet.reset_dimensions()  # some programs declare a wrong size
         used = [
             sheet for sheet in workbook.worksheets if any(any(row) for row in sheet.iter_rows(1, 50, values_only=True))
         ]

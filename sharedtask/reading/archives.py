@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bz2
+import copy
 import gzip
 import io
 import lzma
@@ -20,6 +21,7 @@ from sharedtask.reading.limits import LIMITS, MB, megabytes
 GZIP = b"\x1f\x8b"
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 MAX_DEPTH = 3
+SizeCheck = Callable[[int], None]
 DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     GZIP: gzip.open,
     b"\xfd7zXZ\x00": lzma.open,
@@ -57,14 +59,20 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(ZIP) and "xl/workbook.xml" in open_zip(data).namelist()
 
 
-def unpack(data: bytes) -> bytes:
-    """The one file inside any zip or gzip wrapping, within the limits. A workbook is returned as it is."""
+def unpack(data: bytes, check: SizeCheck = lambda size: None) -> bytes:
+    """The one file inside any zip or gzip wrapping, within the limits. A workbook is returned as it is.
+
+    `check` may refuse an unpacked size that the limits allow, before that much is held.
+    """
     for _ in range(MAX_DEPTH):
         with damage_refused("The archive", OPENING_DAMAGE):
             if data.startswith(GZIP):
-                data = _gunzip(data)
-            elif data.startswith(ZIP) and not is_workbook(data):
-                data = _only_member(open_zip(data))
+                data = _gunzip(data, check)
+            elif is_workbook(data):
+                _check_members(open_zip(data), check)
+                return data
+            elif data.startswith(ZIP):
+                data = _only_member(open_zip(data), check)
             else:
                 return data
     raise BadFile("The file is an archive inside an archive inside another. Send the file itself.")
@@ -92,24 +100,37 @@ def _check_unpacked(size: int) -> None:
         raise TooLarge(f"The archive unpacks to more than {megabytes(LIMITS.unpacked_bytes)}, which is the limit.")
 
 
-def _gunzip(data: bytes) -> bytes:
+def _check_members(archive: zipfile.ZipFile, check: SizeCheck) -> None:
+    """openpyxl reads members whole, and zipfile then inflates all there is, whatever size a member declares."""
+    check(sum(member.file_size for member in archive.infolist()))
+    for member in archive.infolist():
+        probe = copy.copy(member)
+        probe.file_size += 1
+        with archive.open(probe) as stream:
+            if sum(iter(lambda: len(stream.read(MB)), 0)) > member.file_size:
+                raise zipfile.BadZipFile("a member is larger than it declares")
+
+
+def _gunzip(data: bytes, check: SizeCheck) -> bytes:
     # Measured before it is kept, since gzip does not declare a size that can be trusted.
     size = 0
     with gzip.open(io.BytesIO(data)) as stream:
         while chunk := stream.read(MB):
             size += len(chunk)
             _check_unpacked(size)
+        check(size)
         stream.seek(0)
         return stream.read(size)
 
 
-def _only_member(archive: zipfile.ZipFile) -> bytes:
+def _only_member(archive: zipfile.ZipFile, check: SizeCheck) -> bytes:
     members = [member for member in archive.infolist() if not member.is_dir() and not is_clutter(member.filename)]
     if not members:
         raise BadFile("The archive is empty.")
     if len(members) > 1:
         names = listed([quoted(member.filename, 80) for member in members])
         raise BadFile(f"The archive holds several files: {names}. Pack only the one to be read.")
+    check(members[0].file_size)
     with archive.open(members[0]) as stream:
         return stream.read(members[0].file_size)  # never more than it declared
 

@@ -24,4 +24,4 @@ LIMITS = Limits()
 
 
 def megabytes(size: int) -> str:
-    return f"{size / MB:.3g} MB"
+    return f"{size / MB:,.0f} MB" if size >= 100 * MB else f"{size / MB:.3g} MB"

@@ -21,6 +21,7 @@ from sharedtask.reading.workbooks import workbook_rows
 DELIMITERS = ",;\t|"
 LINES_ABOVE_HEADER = 30
 LONGEST_HEADER = 100_000
+EXCEL_ROWS = 1_048_576
 INDEX_NAMES = re.compile(r"|unnamed \d+|index|x|v1")
 Row = tuple[int, list[str]]
 HeaderTest = Callable[[list[str]], bool]
@@ -55,24 +56,29 @@ class Table:
         self.rows = self._filled(self.rows)
 
     def _filled(self, rows: Iterator[Row]) -> Iterator[Row]:
-        width = len(self.header)
+        width, blank = len(self.header), 0
         for line, cells in rows:
             if len(cells) != width:
                 while len(cells) > width and not cells[-1].strip():
                     cells.pop()
                 cells += [""] * (width - len(cells))
             if any(map(str.strip, cells)):
+                blank -= 2
                 yield line, cells
+            elif (blank := blank + 1) > EXCEL_ROWS:  # a spreadsheet may save all its empty rows, but no more
+                raise BadFile("The file has over a million blank rows. Remove them.")
 
     def find(self, *names: str) -> int | None:
         """The place of the first of these names that is a column."""
-        for name in map(key, names):
-            if self.keys.count(name) > 1:
-                raise BadFile(
-                    f"The header has the column {quoted(self.header[self.keys.index(name)])} twice. Keep one."
-                )
-            if name in self.keys:
-                return self.keys.index(name)
+        for name in names:
+            wanted = key(name)
+            places = [place for place, found in enumerate(self.keys) if found == wanted]
+            if len(places) > 1:  # punctuation alone may tell columns apart, as with the classes -1 and 1
+                places = [place for place in places if self.header[place].casefold() == name.casefold()] or places
+            if len(places) > 1:
+                raise BadFile(f"The header has the column {quoted(self.header[places[0]])} twice. Keep one.")
+            if places:
+                return places[0]
         return None
 
     def is_index(self, place: int) -> bool:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from competition import team_names
 from competition.models.teams import NAME_LENGTH
 from sharedtask import accounts
-from sharedtask.errors import BadFile, Faults, Refusal, quoted
+from sharedtask.errors import BadFile, Faults, Refusal, listed, quoted
 from sharedtask.reading.tables import NoHeader, Table, has_column, read_table
 
 EMAIL = ("email", "email address", "e-mail", "e-mail address", "mail", "student email", "email id")
@@ -16,6 +17,8 @@ NAME = ("name", "full name", "student", "student name", "display name")
 FIRST = ("first name", "firstname", "given name", "given names", "forename")
 LAST = ("last name", "lastname", "surname", "family name")
 TEAM = ("team", "team name", "group", "group name", "groups")
+LIKE_EMAIL = re.compile(r"(?:\w+ ){1,2}e ?mail(?: address)?")  # "University email"
+LIKE_TEAM = re.compile(r"(?:\w+ )?(?:team|group)(?: name| number| no| id)?")  # "Project group", "Team no."
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,11 @@ class Person:
 def read_roster(data: bytes) -> tuple[list[Person], list[str]]:
     """The people, and notes on what was left out."""
     try:
-        table = read_table(data, has_column(*EMAIL), has_column(*LOGIN))
+        table = read_table(data, has_column(*EMAIL), has_column(*LOGIN), _has_likely_email)
     except NoHeader as error:
         raise BadFile(f"{error} A roster's first line should be email,name,team.") from error
-    faults, notes = Faults(), []
+    faults = Faults()
+    notes = [*_adopt(table, EMAIL, LIKE_EMAIL), *_adopt(table, TEAM, LIKE_TEAM)]
     people: dict[str, tuple[int, Person]] = {}
     for line, cells in table.regular_rows(faults):
         if _is_filler(table, cells):
@@ -56,6 +60,22 @@ def read_roster(data: bytes) -> tuple[list[Person], list[str]]:
     if not people:
         raise BadFile("The roster has a header but no people.")
     return [person for _, person in people.values()], notes
+
+
+def _has_likely_email(keys: list[str]) -> bool:
+    return any(map(LIKE_EMAIL.fullmatch, keys))
+
+
+def _adopt(table: Table, names: tuple[str, ...], likely: re.Pattern[str]) -> list[str]:
+    """Where no column has a usual name, takes the one whose name is like it. Otherwise its teams would be lost."""
+    places = [place for place, name in enumerate(table.keys) if likely.fullmatch(name)]
+    if table.find(*names) is not None or not places:
+        return []
+    found = listed([quoted(table.header[place]) for place in places])
+    if len(places) > 1:
+        raise BadFile(f'Any of the columns {found} could be the {names[0]}. Rename the right one to "{names[0]}".')
+    table.keys[places[0]] = names[0]
+    return [f"The column {found} was read as the {names[0]}."]
 
 
 def _cell(table: Table, cells: list[str], names: tuple[str, ...]) -> str:

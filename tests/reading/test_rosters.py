@@ -1,0 +1,86 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+
+from competition.roster_files import Person, read_roster
+from sharedtask.errors import BadFile, Refusal
+from tests.reading.forms import FORMS, QUICK, damaged, some_forms
+
+ROWS = [["email", "name", "team"], ["ada@example.edu", "Ada Byron", "Red"], ["zoe@example.edu", "Zoë Null", ""]]
+PEOPLE = [Person(*row) for row in ROWS[1:]]
+
+
+def read(text):
+    return read_roster(text.encode())
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_people(form):
+    assert read_roster(FORMS[form](ROWS)) == (PEOPLE, [])
+
+
+def test_moodle():
+    assert read(
+        '"First name",Surname,"ID number",Username,"Email address",Groups\n'
+        "Ada,Byron,1,ab1,Ada@Example.EDU,Red\nZoë,Null,2,zn2, zoe@example.edu ,No groups\n"
+    ) == (PEOPLE, [])
+
+
+def test_a_canvas_gradebook():
+    assert read(
+        "Student,ID,SIS Login ID,Section,Group\n    Points Possible,,,,\n"
+        '"Byron, Ada",1,ada@example.edu,A,Red\n"Null, Zoë",2,zoe@example.edu,A,\n"Student, Test",3,9f8e,A,\n'
+    ) == (PEOPLE, [f"Line {line} is not a student, and was left out." for line in (2, 5)])
+
+
+def test_addresses_pasted_from_a_mail_program():
+    people, _ = read("Email\nAda Byron <ada@example.edu>\nmailto:zoe@example.edu\n")
+
+    assert [person.email for person in people] == ["ada@example.edu", "zoe@example.edu"]
+
+
+def test_columns_with_unusual_names_are_used_and_noted():
+    assert read("University e-mail,Name,Project group\nada@example.edu,Ada Byron,Red\n") == (
+        PEOPLE[:1],
+        ['The column "University e-mail" was read as the email.', 'The column "Project group" was read as the team.'],
+    )
+
+
+def test_a_repeat_is_enrolled_once_with_all_that_is_known():
+    assert read("email,name,team\nada@example.edu,Ada Byron,\nADA@example.edu,,Red\n") == (
+        PEOPLE[:1],
+        ["Line 3 repeats ada@example.edu, who is enrolled once."],
+    )
+
+
+def test_all_faults_are_reported_with_their_lines():
+    with pytest.raises(BadFile) as refusal:
+        read('email,name,groups\nada,Ada,\n,Bo,\ncy@example.edu,,A\ncy@example.edu,,B\ndi@example.edu,,"A, B"\n')
+
+    assert refusal.value.messages == [
+        'Line 2: "ada" is not an email address.',
+        "Line 3: there is no email address.",
+        'Lines 4 and 5 put cy@example.edu in two teams, "A" and "B". Keep one.',
+        'Line 6: "A, B" lists several groups. Keep the one that is the team.',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("ada@example.edu,Ada\n", "first line should be email,name,team"),
+        ("email,name\n", "a header but no people"),
+        ("email,Lab group,Project team\nada@example.edu,1,2\n", '"Lab group", "Project team" could be the team'),
+    ],
+)
+def test_a_refusal_names_the_cause(text, message):
+    with pytest.raises(BadFile, match=message):
+        read(text)
+
+
+@QUICK
+@given(damaged(some_forms(ROWS)))
+def test_any_bytes_give_people_or_a_refusal(data):
+    with suppress(Refusal):
+        read_roster(data)

@@ -20,6 +20,7 @@ LARGEST = 1e100
 
 
 def number(text: str) -> float:
+    text = text.replace("−", "-")  # the minus sign that some locales write
     if DECIMAL_COMMA.fullmatch(text):
         text = text.replace(",", ".")
     if not DECIMAL.fullmatch(text) or abs(value := float(text)) > LARGEST:

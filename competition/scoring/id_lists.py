@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,12 +25,19 @@ class _Row:
     line: int
     cell: str
     spilled: bool = False
+    wrapped: list[str] = field(default_factory=list)
+    """The further lines of an unquoted NumPy array."""
+
+    @property
+    def is_open(self) -> bool:
+        ending = self.wrapped[-1] if self.wrapped else self.cell
+        return "[" in self.cell[:10] and "]" not in ending[-30:] and len(self.cell) not in EXCEL_CUTS
 
 
 def read_id_lists(table: Table, solution: Solution, notes: list[str]) -> NDArray[np.int8]:
     faults = Faults()
     names = solution.targets.names
-    rows = _label_rows(table, names, faults)
+    rows = _label_rows(table, names, solution.ids.most_given, faults)
     values = np.zeros((len(names), solution.ids.count), dtype=np.int8)
     for column, name in zip(values, names, strict=True):
         if name not in rows:
@@ -44,7 +51,7 @@ def read_id_lists(table: Table, solution: Solution, notes: list[str]) -> NDArray
     return values.T
 
 
-def _label_rows(table: Table, names: tuple[str, ...], faults: Faults) -> dict[str, _Row]:
+def _label_rows(table: Table, names: tuple[str, ...], most: int, faults: Faults) -> dict[str, _Row]:
     ids_place = table.find("documents") or 0
     label_place = table.find("id")
     if label_place is None:
@@ -52,35 +59,37 @@ def _label_rows(table: Table, names: tuple[str, ...], faults: Faults) -> dict[st
     known = {key(name): name for name in names}
     rows: dict[str, _Row] = {}
     last: _Row | None = None
-    for line, cells in table.rows:
+    for count, (line, cells) in enumerate(table.rows):
         name = known.get(key(cells[label_place][:200]))
         if name in rows:
             faults.add(f"Line {line} is a second {name} row. Put all of a label's ids in one row.")
         elif name:
             # An unquoted Python list, or ids joined by commas, runs on into further cells.
             rows[name] = last = _Row(line, ",".join([cells[ids_place], *cells[len(table.header) :]]))
-        elif last and "[" in last.cell[:10] and "]" not in last.cell[-30:] and len(last.cell) not in EXCEL_CUTS:
-            last.cell += " " + ",".join(cells).rstrip(",")  # NumPy wraps what it prints
+        elif last and last.is_open:
+            last.wrapped.append(",".join(cells).rstrip(","))
         elif last and len(last.cell) > EXCEL_CUTS.start - 100 and ONLY_IDS.fullmatch("".join(cells)):
             last.spilled = True
         else:
             faults.add(
                 f"Line {line} starts with {quoted(cells[label_place])}, but the labels are {' and '.join(names)}."
             )
-        if faults.count > 1000:
+        if faults.count > 1000 or count > most:
             raise BadFile(*faults.messages[:3], f"For a row per id, use the header Id,{','.join(names)}.")
     return rows
 
 
 def _places(name: str, row: _Row, solution: Solution, faults: Faults, notes: list[str]) -> Places:
-    where, cell = f"The {name} row", row.cell
-    fault = None
-    if row.spilled or _was_cut(cell, solution):
+    where, cell = f"The {name} row", " ".join([row.cell, *row.wrapped])
+    fault, most = None, solution.ids.most_given
+    if row.spilled or _was_cut(row.cell, solution):
         fault = (
             f"was {'spilled into new rows' if row.spilled else 'cut short'} by Excel, which holds {EXCEL_CELL:,} "
             "characters in a cell. Send the file as your program wrote it, or use the row-per-token form, "
             f"with the header {solution.id_name},{','.join(solution.targets.names)}"
         )
+    elif cell.count(",") > most or (len(cell) > 2 * most and len(cell.split(maxsplit=most)) > most):
+        fault = f"has far more ids than the test set, which has {solution.ids.count:,}"
     elif "..." in cell or "…" in cell:
         fault = 'has "...", where NumPy or pandas left ids out when printing. Write " ".join(map(str, ids))'
     elif cell.count("[") != cell.count("]"):

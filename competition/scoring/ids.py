@@ -48,6 +48,11 @@ class Ids:
         self.texts = [text.strip() for text in texts] if self.numbers is None else []
         self.consecutive = self.numbers is not None and bool((np.diff(self.numbers) == 1).all())
 
+    @property
+    def most_given(self) -> int:
+        """How many ids a file may give, repeats included, before it is plainly some other file."""
+        return 2 * self.count + 1000
+
     def name(self, place: int) -> str:
         return self.texts[place] if self.numbers is None else str(self.numbers[place])
 
@@ -70,7 +75,7 @@ class Ids:
         if numbers is not None and (
             isinstance(cells, str) or (len(numbers) == len(cells) and all(map(str.strip, cells)))
         ):
-            places = self._places_of(numbers)
+            places = self.places_of(numbers)
             for index in np.flatnonzero(places < 0):
                 faults.add(self._unknown(where(int(index)), int(numbers[index])))
             return places
@@ -78,7 +83,8 @@ class Ids:
         found = [self._locate_one(text.strip(), where(index), faults, notes) for index, text in enumerate(texts)]
         return np.array(found, dtype=np.int64)
 
-    def _places_of(self, numbers: Places) -> Places:
+    def places_of(self, numbers: Places) -> Places:
+        """The row of each id, or -1."""
         if self.numbers is not None and self.consecutive:
             places = numbers - self.numbers[0]
             return np.where((places >= 0) & (places < self.count), places, -1)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from competition.scoring.solution import Solution, read_columns
 from sharedtask.errors import BadFile, Faults, TooLarge, listed, quoted
 from sharedtask.reading.archives import unpack
 from sharedtask.reading.limits import LIMITS, megabytes
-from sharedtask.reading.tables import NoHeader, Table, has_column, read_table
+from sharedtask.reading.tables import HeaderTest, NoHeader, Table, has_column, read_table
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,10 @@ def check_size(size: int) -> None:
 
 def read_predictions(data: bytes, solution: Solution) -> Predictions:
     check_size(len(data))
-    data = unpack(data)
+    data = unpack(data, partial(_check_need, solution))
+    if (values := _clean_rows(data, solution)) is not None:
+        return Predictions(values, [])
     names = solution.targets.names
-    if len(data) > max(LIMITS.upload_bytes, solution.ids.count * (len(names) + 2) * 40):
-        raise TooLarge(f"The file unpacks to {megabytes(len(data))}, far more than {solution.ids.count:,} ids need.")
     try:
         table = read_table(data, has_column("documents", solution.id_name, "Id"), _names_all(names))
     except NoHeader as error:
@@ -54,7 +56,30 @@ def read_predictions(data: bytes, solution: Solution) -> Predictions:
     return Predictions(_read_rows(table, solution, notes), notes)
 
 
-def _names_all(names: tuple[str, ...]) -> Any:
+def _check_need(solution: Solution, size: int) -> None:
+    if size > max(LIMITS.upload_bytes, solution.ids.count * (len(solution.targets.names) + 2) * 40):
+        raise TooLarge(f"The file unpacks to {megabytes(size)}, far more than {solution.ids.count:,} ids need.")
+
+
+def _clean_rows(data: bytes, solution: Solution) -> NDArray[np.int8] | None:
+    """The usual row-per-id file at NumPy's speed: our header, then each id once with its 0s and 1s. Otherwise None."""
+    ids, names = solution.ids, solution.targets.names
+    header = ",".join([solution.id_name, *names]).encode()
+    if not solution.targets.binary or ids.numbers is None or not data.startswith((header + b"\n", header + b"\r\n")):
+        return None
+    body = data[len(header) :].rstrip(b"\r\n")
+    if body.count(b"\n") != ids.count or not re.fullmatch(rb"(?:\r?\n[0-9]{1,18}(?:,[01]){%d})*+" % len(names), body):
+        return None
+    table = np.fromstring(body.replace(b",", b" "), dtype=np.int64, sep=" ").reshape(ids.count, -1)
+    rows = ids.places_of(table[:, 0])
+    if rows.min() < 0 or np.bincount(rows).max() > 1:
+        return None
+    values = np.zeros((ids.count, len(names)), dtype=np.int8)
+    values[rows] = table[:, 1:]
+    return values
+
+
+def _names_all(names: tuple[str, ...]) -> HeaderTest:
     return lambda keys: all(has_column(name)(keys) for name in names)
 
 
@@ -73,12 +98,14 @@ def _read_rows(table: Table, solution: Solution, notes: list[str]) -> NDArray[An
         hint = " Is this the test file, rather than your predictions?" if table.keys == ["id", "word"] else ""
         has = listed([quoted(name) for name in table.header], 8)
         raise BadFile(f"The file has the columns {has}, but not {listed(missing)}.{hint} {_expected(solution)}")
+    if len(set(places)) < len(places):
+        raise BadFile(f"The file needs a separate column for each of {listed(list(found), 12)}. {_expected(solution)}")
     if unused := [quoted(name) for place, name in enumerate(table.header) if place not in places and name]:
         notes.append(f"These columns were not used: {listed(unused)}.")
 
     faults = Faults()
     too_many = BadFile(f"The file has far more rows than the test set, which has {ids.count:,}.")
-    lines, columns = read_columns(table, faults, 2 * ids.count + 1000, too_many)
+    lines, columns = read_columns(table, faults, ids.most_given, too_many)
     rows = ids.locate(columns[places[0]], lambda index: f"Line {lines[index]}", faults, notes)
     parsed = [
         cells.parse_column(name, columns[place], lines, targets.parser, targets.dtype, faults)

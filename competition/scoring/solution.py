@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from competition.scoring import cells
 from competition.scoring.ids import Ids, Places
 from competition.scoring.targets import Kind, Targets, find_targets
-from sharedtask.errors import BadFile, Faults, TooLarge, quoted
+from sharedtask.errors import BadFile, Faults, TooLarge, listed, quoted
 from sharedtask.reading.limits import LIMITS
 from sharedtask.reading.tables import Table, has_column, read_table
 
@@ -131,7 +131,10 @@ def _read_targets(
 ) -> tuple[Targets, NDArray[Any]]:
     targets = find_targets(kind, columns)
     parse = cells.truth if targets.kind == "probabilities" else targets.parser
+    before = faults.count
     parsed = [cells.parse_column(name, column, lines, parse, targets.dtype, faults) for name, column in columns.items()]
+    if faults.count > before and len(columns) > 1:
+        faults.add(f"These columns are all to be predicted: {listed(list(columns))}. Remove any that is not.")
     values = np.stack(parsed).T
     if kind == "probabilities" and targets.classes:  # a submission gives one probability for each class
         return Targets(kind, targets.classes), np.eye(len(targets.classes))[values[:, 0]]

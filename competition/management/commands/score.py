@@ -1,8 +1,10 @@
 import json
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from competition.management.scoring import add_scoring_arguments, load_solution
+from competition.scoring.predictions import check_size
 from competition.scoring.results import score_file
 from sharedtask import commands
 from sharedtask.reading.archives import read_path
@@ -16,8 +18,10 @@ class Command(commands.Command):
         parser.add_argument("submission")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if (path := Path(options["submission"])).is_file():
+            check_size(path.stat().st_size)
         solution, metric = load_solution(options)
-        result = score_file(solution, read_path(options["submission"]), metric)
+        result = score_file(solution, read_path(path), metric)
         if options["json"]:
             self.stdout.write(json.dumps(result.as_json()))
             return

@@ -15,7 +15,8 @@ from sharedtask.reading.text import NotText
 
 
 def matches(head: str) -> bool:
-    return re.match(r'\[?\s*\{\s*"', head) is not None
+    # Records below a comment or a title are refused at that line, rather than read as prose.
+    return bool(re.match(r'\[?\s*\{\s*"', head) or re.match(r'(?:.*\n){1,5}\{\s*"\w+"\s*:.*\}\s*\{\s*"', head))
 
 
 def read(source: Source) -> Iterator[Document]:

@@ -15,6 +15,7 @@ from sharedtask.reading.limits import LIMITS
 
 WRAP_WIDTH = 130
 DOCUMENT_CHARACTERS = 3000
+BROKEN_AT_HYPHEN = re.compile(r"(?<=\w-)\n(?=\w)(?!(?:and|or|to)\b)")  # but "pre- and post-war" keeps its space
 INDENTED = re.compile(r"[ \t]+\S")
 
 
@@ -59,10 +60,14 @@ def _unwrapped(lines: Iterable[str], wrapped: bool) -> Iterator[str]:
         ended = bool(held) and SENTENCE_END.search(held[-1][-10:]) is not None
         starts = not wrapped or (ended and (INDENTED.match(line) or size > DOCUMENT_CHARACTERS))
         if held and (starts or not line.strip() or size > LIMITS.document_bytes):
-            yield " ".join(held)
+            yield _joined(held)
             held, size = [], 0
         if line.strip():
             held.append(line.strip())
             size += len(line)
     if held:
-        yield " ".join(held)
+        yield _joined(held)
+
+
+def _joined(lines: list[str]) -> str:
+    return BROKEN_AT_HYPHEN.sub("", "\n".join(lines)).replace("\n", " ") if len(lines) > 1 else lines[0]

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from datasets.readers import plain
-from datasets.readers.base import OVERSIZED, Document, Source
+from datasets.readers.base import OVERSIZED, SENTENCE_END, Document, Source
 from sharedtask.errors import BadFile, Faults
 from sharedtask.reading.limits import LIMITS
 from sharedtask.reading.tables import Table, has_column, open_table, read_table
@@ -40,6 +40,8 @@ def matches(head: str) -> bool:
         table = open_table(io.StringIO("\n".join(_top(head))), _is_header)
     except BadFile:
         return _looks_tabular(head)
+    if SENTENCE_END.search(table.header[-1]) and table.delimiter + " " in "".join(_top(head)[:1]):
+        return False  # "Content, at last, she slept."
     # A lone "Text" or "Story" below the first line is a heading in prose.
     return len(table.header) > 1 or _top(head)[0].strip('" ').lower() in TEXT_NAMES
 

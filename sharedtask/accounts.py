@@ -58,14 +58,23 @@ def claim_link(user: User, request: HttpRequest | None = None) -> str:
     return site.absolute(reverse("set_password", args=[user.pk, TOKENS.make_token(user)]), request)
 
 
+def mark_verified(user: User) -> None:
+    EmailAddress.objects.update_or_create(user=user, email=user.email, defaults={"verified": True, "primary": True})
+
+
+def revoke_access(user: User) -> None:
+    """Closes the ways into an account other than its password."""
+    user.tokens.all().delete()
+    user.socialaccount_set.all().delete()  # type: ignore[attr-defined]
+
+
 @transaction.atomic
 def reset(user: User, by: User | None = None) -> None:
     """Shuts out whoever has the account, so that a new link can hand it to its rightful owner."""
     user.set_unusable_password()
     user.last_login, user.invited, user.invited_by = None, True, by
     user.save()
-    user.tokens.all().delete()
-    user.socialaccount_set.all().delete()  # type: ignore[attr-defined]
+    revoke_access(user)
 
 
 def first_organiser() -> User | None:

@@ -7,6 +7,7 @@ from typing import Any
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.signals import password_reset
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from django.db import transaction
 from django.dispatch import receiver
 from django.http import HttpRequest
 
@@ -37,12 +38,19 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):
         return user
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
-        # allauth drops the password of an unverified account when the address's owner arrives. Its tokens go too.
+        """When the owner of an address arrives at an unverified account, it becomes theirs alone."""
         user = sociallogin.user
-        if user.pk and not sociallogin.account.pk and not accounts.is_verified(user):
-            user.tokens.all().delete()
+        proven = {address.email.lower() for address in sociallogin.email_addresses if address.verified}
+        if not user.pk or user.email not in proven or accounts.is_verified(user):
+            return
+        with transaction.atomic():
+            if not sociallogin.account.pk and request.user != user:  # someone else may have registered it
+                user.set_unusable_password()  # a new one each time, which also ends every session
+                user.save(update_fields=["password"])
+                accounts.revoke_access(user)
+            accounts.mark_verified(user)
 
 
 @receiver(password_reset)
 def revoke_tokens(user: User, **kwargs: Any) -> None:
-    user.tokens.all().delete()
+    accounts.revoke_access(user)

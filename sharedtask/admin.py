@@ -41,6 +41,10 @@ class UserAdmin(OwnedAdmin):
     def has_module_permission(self, request: HttpRequest) -> bool:
         return request.user.is_active and request.user.is_superuser
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        # Django looks the row up before it checks the permission, and an account has no owner to filter by.
+        return super().get_queryset(request) if person(request).is_superuser else User.objects.none()
+
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_staff = obj.is_staff or obj.is_superuser
         obj.save()

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from typing import cast
 
-from allauth.account.models import EmailAddress
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import login
@@ -70,7 +69,7 @@ def set_password(request: HttpRequest, user_id: int, token: str) -> HttpResponse
         return render(request, "sharedtask/set_password.html", {"form": form, "account": user})
     form.save()
     if user.is_superuser:  # whoever ran the command vouches for the address, which may take no mail
-        EmailAddress.objects.update_or_create(user=user, email=user.email, defaults={"verified": True, "primary": True})
+        accounts.mark_verified(user)
     login(request, user)
     messages.success(request, f"Your password is set. You log in as {user.email}.")
     return redirect("admin:index" if user.is_staff else "home")

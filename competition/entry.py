@@ -8,7 +8,7 @@ import secrets
 from django.db import transaction
 from django.utils import timezone
 
-from competition import schedule, teams
+from competition import rosters, schedule, teams
 from competition.locking import changing
 from competition.models import Task
 from competition.visibility import Viewer
@@ -26,6 +26,8 @@ def obstacle(task: Task, user: User) -> str | None:
     if not task.late_submissions and schedule.is_over(task, None, timezone.now()):
         return "This task has closed."
     if task.held.filter(user=user).exists():
+        if accounts.is_verified(user):  # since the roster was enrolled
+            return None
         return "Your address is on the roster, but it is not verified. Ask the organiser to confirm your account."
     if task.entry == Task.Entry.ROSTER:
         return f"This task is for people on its roster, and {user.email} is not on it. Ask the organiser."
@@ -55,9 +57,11 @@ def enter(task: Task, user: User, *, code: str = "", team_name: str = "", invita
         if member is None:
             if reason := obstacle(task, user):
                 raise Forbidden(reason)
-            if task.entry == Task.Entry.CODE:
+            if hold := task.held.filter(user=user).first():
+                rosters.admit(task, hold)
+            elif task.entry == Task.Entry.CODE:
                 _check_code(task, user, code)
-            member = task.participants.create(user=user)
+            member = task.participants.get_or_create(user=user)[0]
         if not member.accepted_at:
             member.accepted_at, member.accepted_rules = timezone.now(), task.rules
             member.save(update_fields=["accepted_at", "accepted_rules"])

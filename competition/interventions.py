@@ -6,9 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from competition import standings
+from django.utils import timezone
+
+from competition import quota, solutions, standings
 from competition.locking import changing, log
 from competition.models import Task, Team
+from competition.scoring.results import Result, score_file
+from sharedtask import blobs
 from sharedtask.errors import Refusal
 from sharedtask.models import User
 from sharedtask.times import spoken
@@ -24,9 +28,18 @@ def _on_team(task: Task, team_id: int, why: str) -> Iterator[Team]:
         yield team
 
 
+def try_file(task: Task, data: bytes, name: str, by: User, why: str = "") -> Result:
+    """Leaves the board alone. It is logged all the same, since it shows a private score."""
+    result = score_file(solutions.of(task), data, task.scorer)
+    log(task, by, f"Tried the file {blobs.file_name(name)}.", why)
+    return result
+
+
 def give_run_back(task: Task, team_id: int, by: User, why: str) -> None:
     with _on_team(task, team_id, why) as team:
-        team.extra_runs.create()
+        # A merge or a lowered limit can leave a team past its quota, and it must still gain one run.
+        for _ in range(1 + quota.overdrawn(team.task, team, timezone.now())):
+            team.extra_runs.create()
         log(task, by, f"Gave {team} a run back, for today.", why)
 
 

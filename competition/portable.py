@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import DataError, IntegrityError, transaction
 from django.utils.text import slugify
 
 from competition import downloads, publishing, solutions, submissions, tasks
@@ -73,7 +73,7 @@ def load(file: IO[bytes], by: User | None, slug: str = "") -> Task:
                     ):
                         raise BadFile(f"{quoted(name, 80)} is not what was exported. Export the task again.")
         return _create(outline, by, slug)
-    except (KeyError, TypeError, ValidationError) as error:
+    except (KeyError, TypeError, ValidationError, DataError, IntegrityError) as error:
         raise BadFile(NOT_AN_ARCHIVE) from error
 
 
@@ -86,6 +86,8 @@ def _create(outline: dict[str, Any], by: User | None, slug: str) -> Task:
             slug = f"{stem}-{(number := number + 1)}"
     task.slug = slug
     tasks.validate(task)
+    if not isinstance(task.warnings, list):
+        raise BadFile(NOT_AN_ARCHIVE)
     task.facts = solutions.describe(solutions.of(task)) if task.solution else {}
     task.save()
     task.organisers.set([by] if by else [])

@@ -30,10 +30,18 @@ def _binding(task: Task, team: Team, now: datetime) -> set[int]:
     return set(today.filter(team=team).union(today.filter(carriers__team=team)))
 
 
-def allowance(task: Task, team: Team, now: datetime) -> Allowance:
+def _balance(task: Task, team: Team, now: datetime) -> int:
     start, end = day(task, now)
     given = team.extra_runs.filter(given_at__gte=start, given_at__lt=end).count()
-    return Allowance(max(0, task.daily_limit + given - len(_binding(task, team, now))), end)
+    return task.daily_limit + given - len(_binding(task, team, now))
+
+
+def allowance(task: Task, team: Team, now: datetime) -> Allowance:
+    return Allowance(max(0, _balance(task, team, now)), day(task, now)[1])
+
+
+def overdrawn(task: Task, team: Team, now: datetime) -> int:
+    return max(0, -_balance(task, team, now))
 
 
 def check(task: Task, team: Team, now: datetime) -> None:

@@ -102,6 +102,11 @@ def _check_sizes(task: Task, names: set[str]) -> None:
     faults.check()
 
 
+def admit(task: Task, hold: HeldAddress) -> None:
+    """Gives the account its place on the roster. Call under the task's lock."""
+    _check_sizes(task, {_place(task, hold.user, Person(hold.user.email, hold.name, hold.team))[1]})
+
+
 def settle(hold: HeldAddress, by: User, action: str) -> None:
     """`admit` trusts whoever registered the address, `reset` shuts them out for a new link, `drop` does neither."""
     with changing(hold.task) as task:
@@ -112,7 +117,7 @@ def settle(hold: HeldAddress, by: User, action: str) -> None:
         if action == "drop":
             hold.delete()
         else:
-            _check_sizes(task, {_place(task, hold.user, Person(hold.user.email, hold.name, hold.team))[1]})
+            admit(task, hold)
         log(task, by, f"Settled the held address {hold.user.email}: {action}.")
 
 

@@ -89,8 +89,9 @@ def submit(task: Task, user: User, upload: Upload, now: datetime | None = None) 
     with _refusals_limited(user), _in_flight(task, now):
         while True:
             scored = score(task, upload.data)
-            if not _earlier(team, scored, schedule.is_over(task, team, now)):
-                quota.check(task, team, now)  # again under the lock; here it spares the disk a file that cannot count
+            # Only the lock decides, or a double click on the last run could be refused as over the quota.
+            # This keeps the write outside it, and spares the disk a file that cannot count.
+            if quota.allowance(task, team, now).left and not _earlier(team, scored, schedule.is_over(task, team, now)):
                 blobs.store(upload.data)
             with changing(task) as current:
                 if (current.solution, current.metric) == (task.solution, task.metric):

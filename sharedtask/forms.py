@@ -13,6 +13,7 @@ from django.forms.renderers import DjangoTemplates
 from django.http import HttpRequest
 from django.template import loader
 
+from sharedtask import times
 from sharedtask.errors import Refusal
 from sharedtask.models import User
 
@@ -58,13 +59,20 @@ class LocalTimeField(forms.DateTimeField):
 
     def to_python(self, value: Any) -> datetime | None:
         moment = super().to_python(value)
-        return moment and moment.replace(tzinfo=None)
+        if moment is None:
+            return None
+        try:
+            times.check_year(moment)
+        except Refusal as refusal:
+            raise forms.ValidationError(refusal.messages) from refusal
+        return moment.replace(tzinfo=None)
 
 
 def bound(form_class: type[forms.BaseForm], request: HttpRequest, **arguments: Any) -> Any:
     """The form with what was posted, or empty."""
-    posted = {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
-    return form_class(**posted, **arguments)
+    if request.method == "POST":
+        return form_class(data=request.POST, files=request.FILES, **arguments)
+    return form_class(**arguments)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import time
 
 from allauth.account.adapter import get_adapter
@@ -27,7 +28,8 @@ def _key(action: str, who: str) -> str:
 def check(action: str, who: str) -> None:
     if cache.get(_key(action, who), 0) >= settings.RATE_LIMITS[action]:
         wait = WINDOW - int(time.time() % WINDOW)
-        raise TooSoon(f"That is too many tries in a short time. Wait {wait // 60 + 1} minutes, then try again.", wait)
+        pause = f"{math.ceil(wait / 60)} minutes" if wait > 60 else "a minute"
+        raise TooSoon(f"That is too many tries in a short time. Wait {pause}, then try again.", wait)
 
 
 def count(action: str, who: str) -> None:

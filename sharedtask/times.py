@@ -21,14 +21,22 @@ def zone(name: str) -> ZoneInfo:
     return ZoneInfo(found)
 
 
+def check_year(moment: datetime) -> None:
+    """At either end of the calendar, a change of zone or a grace period would overflow."""
+    if not 1970 <= moment.year <= 2999:
+        raise Refusal(f"The year must be from 1970 to 2999, not {moment.year}. For no deadline, give no time.")
+
+
 def parse(text: str, default_zone: tzinfo) -> datetime:
     """An ISO 8601 time. A date alone means the end of that day."""
     try:
         if len(text.strip()) <= len("2013-10-04"):
-            return datetime.combine(date.fromisoformat(text.strip()), time(23, 59, 59), default_zone)
-        moment = datetime.fromisoformat(text.strip())
+            moment = datetime.combine(date.fromisoformat(text.strip()), time(23, 59, 59))
+        else:
+            moment = datetime.fromisoformat(text.strip())
     except ValueError as error:
         raise Refusal(f"{quoted(text)} is not a time. Write it as 2027-03-01T17:00.") from error
+    check_year(moment)
     return moment if moment.tzinfo else moment.replace(tzinfo=default_zone)
 
 

@@ -6,10 +6,9 @@ from django.db import transaction
 from django.http import HttpResponseBase
 from django.shortcuts import redirect
 
-from competition import portable, rescoring, solutions, tasks
+from competition import interventions, portable, rescoring, tasks
 from competition.admin.tasks import TaskAdmin
 from competition.models.tasks import metric_choices
-from competition.scoring.results import score_file
 from sharedtask import blobs
 from sharedtask.admin_base import Page
 from sharedtask.forms import FilesField, bound, refusals_on
@@ -64,6 +63,7 @@ def data(page: Page) -> HttpResponseBase:
 
 class TryForm(forms.Form):
     file = forms.FileField(allow_empty_file=True)
+    reason = forms.CharField(required=False, max_length=500, help_text="For the task's log.")
 
 
 @TaskAdmin.tool("try", "Try a file", 40)
@@ -71,6 +71,7 @@ def try_file(page: Page) -> HttpResponseBase:
     form, result = bound(TryForm, page.request), None
     if form.is_valid():
         with refusals_on(form):
-            result = score_file(solutions.of(page.row), form.cleaned_data["file"].read(), page.row.scorer)
+            file, why = form.cleaned_data["file"], form.cleaned_data["reason"]
+            result = interventions.try_file(page.row, file.read(), file.name, page.user, why)
     parts = result and {"Public": result.public, "Private": result.private}
     return page.render("competition/admin/try.html", form=form, result=result, parts=parts)

@@ -39,15 +39,26 @@ class TaskForm(forms.ModelForm):
             moment = getattr(self.instance, name)
             self.initial[name] = moment and timezone.make_naive(moment, self.instance.zone).replace(microsecond=0)
         if not self.instance.pk:
-            self.initial["rules"] = tasks.default_rules()
+            # No time is offered for the opening: the zone that it would be read in is not chosen yet.
+            self.initial.update(rules=tasks.default_rules(), opens_at=None)
+            self.fields["opens_at"].required = False
+            self.fields["opens_at"].help_text = "Left empty, the task opens as soon as it is live."
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
         zone = ZoneInfo(data.get("timezone", "UTC"))
         for name in TIMES:
             if isinstance(typed := data.get(name), datetime):
-                untouched = typed == self.initial[name] and (zone == self.instance.zone or not self.instance.pk)
-                data[name] = getattr(self.instance, name) if untouched else typed.replace(tzinfo=zone)
+                stored = getattr(self.instance, name)
+                # A new zone keeps the clock time of what is to come. What has passed stays where it was.
+                kept = typed == self.initial[name] and (zone == self.instance.zone or stored <= timezone.now())
+                data[name] = stored if kept else typed.replace(tzinfo=zone)
+        if not self.instance.pk and not data.get("opens_at"):
+            data["opens_at"] = timezone.now()
+        for name in ("description", "rules"):
+            # A browser changes the line ends, and participants would be told that the rules have changed.
+            if name in data and data[name].splitlines() == getattr(self.instance, name).strip().splitlines():
+                data[name] = getattr(self.instance, name)
         if not self.errors:
             self._check(data)
         super().clean()

@@ -37,6 +37,7 @@ class TaskAdmin(ToolsAdmin):
     list_display = ["title", "slug", "status", "entry", "metric"]
     prepopulated_fields = {"slug": ["title"]}
     search_fields = ["title", "slug"]
+    ordering = ["-pk"]
     actions = ["clone"]
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:

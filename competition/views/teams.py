@@ -39,7 +39,7 @@ def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return redirect("team", task.slug)
     if own is None:
         return page(request, viewer, "competition/no_team.html")
-    proposal = MergeProposal.objects.filter(proposer=own).first()
+    proposal, offers = MergeProposal.objects.filter(proposer=own).first(), own.offers.select_related("proposer")
     return page(
         request,
         viewer,
@@ -47,7 +47,7 @@ def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         team=own,
         members=own.members.select_related("user"),
         invitation=site.absolute(reverse("join", args=[task.slug, own.invitation]), request),
-        offers=[(offer.pk, visibility.team_name(task, offer.proposer)) for offer in own.offers.all()],
+        offers=[(offer.pk, visibility.team_name(task, offer.proposer)) for offer in offers],
         proposal=proposal and (proposal.pk, visibility.team_name(task, proposal.target)),
     )
 

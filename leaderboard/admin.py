@@ -3,7 +3,7 @@ from __future__ import annotations
 from django.http import HttpResponseBase
 from django.shortcuts import redirect
 
-from competition import visibility
+from competition import publishing, visibility
 from competition.admin import TaskAdmin
 from leaderboard import exports, ranking, similarity, tables
 from sharedtask import blobs, jobs
@@ -13,7 +13,7 @@ from sharedtask.models import Job
 
 @TaskAdmin.tool("results", "Results", 80)
 def results(page: Page) -> HttpResponseBase:
-    task, wanted = page.row, page.request.GET.get("download", "")
+    task, wanted = publishing.if_due(page.row), page.request.GET.get("download", "")
     if wanted == "grades":
         return blobs.attachment(exports.grades(task), f"{task.slug}-grades.csv")
     if wanted == "submissions":

@@ -37,7 +37,7 @@ def grades(task: Task) -> str:
                 team.outside_data if team else "",
             ]
         )
-    for hold in task.held.select_related("user"):
+    for hold in task.held.exclude(user__participations__task=task).select_related("user").order_by("user__email"):
         lines.append([hold.name, hold.user.email, "", 0, *[""] * 6, "held", ""])
     return to_csv(GRADES, lines)
 

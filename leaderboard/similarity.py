@@ -14,9 +14,10 @@ import numpy as np
 from competition import solutions
 from competition.models import Submission, Task
 from competition.scoring.metrics.base import Array
-from competition.scoring.predictions import read_predictions
+from competition.scoring.predictions import Predictions, read_predictions
 from competition.scoring.solution import Solution
 from sharedtask import blobs, jobs
+from sharedtask.errors import BadFile
 
 ALIKE = 0.9
 FEWEST_MISTAKES = 10
@@ -48,16 +49,18 @@ def report(task: Task, progress: Callable[[float, str], None] = lambda done, mes
     def wrong(run: Submission) -> Array:
         return mistakes(solution, read_predictions(blobs.read(run.digest), solution).values)
 
-    baselines = [(run, wrong(run)) for run in runs if not run.team]
+    baselines = [(run.baseline, run.fingerprint, wrong(run)) for run in runs if not run.team]
+    if sample := _sample(task, solution):
+        baselines.append(("sample submission", sample.fingerprint, mistakes(solution, sample.values)))
     own: list[tuple[Submission, Array]] = []
     like_baseline = []
     for done, run in enumerate(team_runs := [run for run in runs if run.team]):
         progress(0.8 * done / len(team_runs), f"Reading run {done + 1:,} of {len(team_runs):,}")
         found = wrong(run)
-        shares = [(1.0 if b.fingerprint == run.fingerprint else likeness(found, theirs), b) for b, theirs in baselines]
-        share, baseline = max(shares, key=lambda pair: pair[0], default=(0, run))
+        shares = [(1.0 if same == run.fingerprint else likeness(found, its), name) for name, same, its in baselines]
+        share, baseline = max(shares, key=lambda pair: pair[0], default=(0, ""))
         if share >= ALIKE:
-            like_baseline.append(_named(run) | {"baseline": baseline.baseline, "share": share})
+            like_baseline.append(_named(run) | {"baseline": baseline, "share": share})
         else:
             own.append((run, found[:SKETCH].copy()))  # only a sample is kept, so that memory stays small
 
@@ -74,6 +77,15 @@ def report(task: Task, progress: Callable[[float, str], None] = lambda done, mes
         "like_baseline": like_baseline,
         "too_good": _too_good(task, solution, team_runs),
     }
+
+
+def _sample(task: Task, solution: Solution) -> Predictions | None:
+    """Many teams first send the sample submission as it is, and that is no more copying than a baseline."""
+    file = task.files.filter(name__iregex=r"sample.?submission").first()
+    try:
+        return read_predictions(blobs.read(file.digest), solution) if file else None
+    except BadFile:
+        return None
 
 
 def _named(run: Submission) -> dict[str, Any]:

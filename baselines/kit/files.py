@@ -15,7 +15,7 @@ def read_rows(path: Path) -> list[dict[str, str]]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         header = file.readline().strip()
         if "," in header:
-            return list(csv.DictReader(file, header.split(",")))
+            return list(csv.DictReader(file, next(csv.reader([header]))))
         return [_from_2013(dict(zip(header.split(), line.split()))) for line in file if line.strip()]
 
 

@@ -39,7 +39,10 @@ def tag(train: files.Text, words: list[str]) -> list[int]:
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else files.HERE
-    ids, test_words = files.read_test(folder)
+    try:
+        ids, test_words = files.read_test(folder)
+    except FileNotFoundError as error:
+        sys.exit(f"There is no {error.filename}. For dev, first run: python evaluate.py split")
     files.write_submission(
         folder / "submission.csv", ids, tag(files.read_train(folder) + files.read_more(), test_words)
     )

@@ -1,0 +1,126 @@
+"""The starter kit as a student runs it: unzipped, on the standard library alone."""
+
+import io
+import itertools
+import os
+import re
+import subprocess
+import sys
+import zipfile
+
+import pytest
+import requests
+from sklearn.metrics import f1_score
+
+from baselines import running
+from competition import tasks
+from competition.models import Task
+from datasets.building.builder import build
+from datasets.building.options import Options
+from datasets.folders import CasingData
+from tests import samples
+from tests.competition.conftest import open_task
+from tests.conftest import browser_of
+
+AWKWARD = ['"null"', "NaN", "NA", "None", "3,000"]
+
+
+def python(folder, *arguments, **variables):
+    """With -S, nothing that is installed can be imported."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("SHAREDTASK_", "PYTHON"))}
+    options = {"cwd": folder, "env": env | variables, "stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+    return subprocess.run([sys.executable, "-S", *map(str, arguments)], timeout=60, **options)
+
+
+@pytest.fixture(scope="module", params=["csv", "alta"])
+def built(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    words = itertools.cycle(AWKWARD)
+    news = [re.sub(r"\b(a|of)\b", lambda _: next(words), story) for story in samples.real_news(30)]
+    (folder / "news.sgml").write_text(samples.gigaword(news), encoding="utf-8")
+    (folder / "wiki.sgml").write_text(samples.gigaword(samples.stories(10)))
+    options = Options(seed=1, wiki_files=2, layout=request.param)
+    build([folder / "news.sgml"], [folder / "wiki.sgml"], folder / "built", options, processes=1)
+    return folder / "built"
+
+
+@pytest.fixture
+def kit(db, built, entrant, tmp_path):
+    task = tasks.create_from_folder(Task(slug="kit", title="Kit", is_live=True), built)
+    reply = browser_of(entrant(task, "Commas")).get("/tasks/kit/starter-kit.zip")
+    zipfile.ZipFile(io.BytesIO(reply.getvalue())).extractall(tmp_path)
+    return tmp_path
+
+
+def names(folder):
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_the_kit_has_the_data_and_its_baseline_agrees_with_the_site_s(kit, built):
+    own = {"README.md", "evaluate.py", "files.py", "hmm.py", "submit.py"}
+    assert names(kit) == names(built) - {"solution.csv", "manifest.json"} | own
+
+    assert python(kit, "hmm.py").stderr == ""
+
+    data = CasingData.from_folder(built)
+    ours = running.predict(running.train("hmm", data, None, lambda *progress: None), data)
+    theirs = (kit / "submission.csv").read_bytes()
+    assert samples.sklearn_score(built, theirs, "Public") == pytest.approx(
+        samples.sklearn_score(built, ours, "Public"), abs=0.01
+    )
+
+
+def test_the_local_scorer_keeps_awkward_words_and_equals_scikit_learn(kit):
+    assert "first run: python evaluate.py split" in python(kit, "hmm.py", "dev").stderr
+    for step in (["evaluate.py", "split"], ["hmm.py", "dev"]):
+        assert python(kit, *step).stderr == ""
+    answers = samples.rows(kit / "dev/answers.csv")
+    assert {"null", "nan", "na", "none", "3,000", '"'} <= {row["Word"] for row in samples.rows(kit / "dev/test.csv")}
+    listed = {row["Id"]: row["documents"].split() for row in samples.rows(kit / "dev/submission.csv")}
+    truth = [[int(row[label]) for label in listed] for row in answers]
+    found = [[int(row["Id"] in ids) for ids in listed.values()] for row in answers]
+    as_r_writes = (f'"{n}",{str(bool(case)).upper()},{punct}\n' for n, (case, punct) in enumerate(found, 1))
+    (kit / "rows.csv").write_text('"Id","Case","Punct"\n' + "".join(as_r_writes))
+
+    for name in ("dev/submission.csv", "rows.csv"):
+        last = python(kit, "evaluate.py", name).stdout.splitlines()[-1]
+        assert last == f"Macro F1 {f1_score(truth, found, average='macro'):.6f}"
+    python(kit, "hmm.py")
+    assert "which dev/test.csv lacks" in python(kit, "evaluate.py", "submission.csv").stderr
+
+
+def test_the_client_against_a_real_server(site, dataset, tmp_path):
+    (token,) = open_task(site, "client", dataset, ["Commas"])
+    (tmp_path / "submit.py").write_bytes(requests.get(f"{site.url}/tasks/client/submit.py", timeout=60).content)
+    for seed in range(3):
+        (tmp_path / f"{seed}.csv").write_bytes(samples.noisy(dataset, 0.1 * (seed + 1), seed))
+    (tmp_path / "bad.csv").write_text("Id,documents\nCase,1\n")
+    score = samples.sklearn_score(dataset, (tmp_path / "0.csv").read_bytes(), "Public")
+
+    def says(*arguments):
+        done = python(tmp_path, "submit.py", *arguments, SHAREDTASK_TOKEN=token)
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout
+
+    def refusal(*arguments):
+        done = python(tmp_path, "submit.py", *arguments, SHAREDTASK_TOKEN=token)
+        assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (1, "", False)
+        return done.stderr
+
+    assert says("check", "-f", "0.csv") == "The format is right. Nothing was submitted.\n"
+    assert "Punct" in refusal("check", "-f", "bad.csv")
+    assert "Punct" in refusal("submit", "-f", "bad.csv")
+    assert says("submit", "-f", "0.csv", "-m", "naïve try").startswith(f"Public score {score:.6f}. Runs left: 1,")
+    assert "cost no run" in says("submit", "-f", "0.csv")
+    assert says("submissions").splitlines()[0].endswith(f"{score:.6f}  naïve try")
+    says("submit", "-f", "1.csv")
+    assert "used today's runs" in refusal("submit", "-f", "2.csv")
+    assert says("leaderboard") == f"   1  {score:.5f}  Commas\n"
+    assert "hidden until" in refusal("leaderboard", "--private")
+    assert "wrong or was revoked" in refusal("--token", "st_0", "submissions")
+    assert "Make a token" in refusal("submissions", "--token", "")
+    assert "Cannot read missing.csv" in refusal("submit", "-f", "missing.csv")
+    says("download")
+    assert zipfile.ZipFile(tmp_path / "client-data.zip").read("test.csv") == (dataset / "test.csv").read_bytes()
+    site.stop()
+    assert f"Cannot reach {site.url}" in refusal("submissions")

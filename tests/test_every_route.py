@@ -1,0 +1,256 @@
+"""Walks every route as each role, and searches every reply for what that role must not learn.
+
+A new route needs a line in ROUTES, and a new admin tool one in TOOLS.
+"""
+
+import io
+import re
+import zipfile
+from contextlib import suppress
+from types import SimpleNamespace
+
+import pytest
+from django.contrib import admin
+from django.contrib.contenttypes.models import ContentType
+from django.urls import get_resolver, reverse
+
+from competition import deliverables, forum, interventions, standings, submissions, teams
+from competition.models import Task
+from competition.visibility import Viewer
+from datasets.models import Dataset
+from sharedtask import accounts, jobs
+from sharedtask.models import Job
+from tests.conftest import browser_of, command, run_jobs, team_of, tool, upload
+
+BOARDS = ["", "?partition=public", "?partition=private", "?partition=private&seen=0", "?q=a"]
+
+
+def at(*arguments, queries=("",)):
+    """A route's URLs. An argument names a thing in the world, or a list of them; otherwise it stands for itself."""
+
+    def urls(name, world):
+        calls = [[]]
+        for argument in arguments:
+            value = getattr(world, argument, argument)
+            calls = [[*call, one] for call in calls for one in (value if isinstance(value, list) else [value])]
+        return [reverse(name, args=call) + query for call in calls for query in queries]
+
+    return urls
+
+
+def each(names, urls):
+    return dict.fromkeys(names.split(), urls)
+
+
+def admin_pages(model, row):
+    return {
+        **each(f"admin:{model}_changelist admin:{model}_add", at(queries=["", "?q=a"])),
+        **each(f"admin:{model}_change admin:{model}_history admin:{model}_delete", at(row)),
+    }
+
+
+def tools_of(row):
+    def urls(name, world):
+        found = getattr(world, row)
+        listed = TOOLS[found._meta.label]
+        return [tool(found, one) + query.format(**vars(world)) for one in listed for query in ["", *listed[one]]]
+
+    return urls
+
+
+TOOLS = {
+    "competition.Task": {
+        "data": ["?download=solution", "?download=task"],
+        "teams": ["?team={team_id}"],
+        "results": [f"?download={name}" for name in ("grades", "submissions", "private.csv", "private.tex")],
+        **each("baselines roster try similarity publish log", []),
+    },
+    "datasets.Dataset": {"result": ["?file=solution.csv", "?file=manifest.json"]},
+}
+AUTOCOMPLETE = [f"?app_label=competition&model_name=submission&field_name={name}" for name in ("task", "team", "user")]
+ROUTES = {
+    **each("healthz home profile schema api_docs api_tasks", at()),
+    **each("task rules enter data data_archive team hand_in submit submissions forum starter_kit client", at("slug")),
+    **each("api_task api_submissions api_check api_data", at("slug")),
+    **each("leaderboard leaderboard_csv theatre embed api_leaderboard", at("slug", queries=BOARDS)),
+    "data_file": at("slug", "file_names"),
+    "join": at("slug", "invitations"),
+    # Also under the slug of the task that the stranger organises.
+    "deliverable": at("slugs", "deliverable_id"),
+    "submission_file": at("slugs", "run_ids"),
+    "thread": at("slugs", "thread_ids"),
+    "set_password": at("unclaimed_id", "wrong"),
+    # django-allauth
+    **each(
+        "account_login account_logout account_inactive account_signup account_reauthenticate account_email "
+        "account_request_reauthentication_code account_confirm_reauthentication_code account_confirm_login_code "
+        "account_email_verification_sent account_change_password account_set_password account_reset_password "
+        "account_reset_password_done account_reset_password_from_key_done socialaccount_login_cancelled "
+        "socialaccount_login_error socialaccount_signup socialaccount_connections",
+        at(),
+    ),
+    "account_confirm_email": at("wrong"),
+    "account_reset_password_from_key": at("1", "wrong"),
+    # The admin
+    **each("admin:index admin:login admin:logout admin:password_change admin:password_change_done admin:jsi18n", at()),
+    "admin:autocomplete": at(queries=AUTOCOMPLETE),
+    "admin:view_on_site": at("task_type", "task_id"),
+    "admin:app_list": at("app_labels"),
+    "admin:competition_task_import": at(),
+    "admin:competition_task_tool": tools_of("task"),
+    "admin:datasets_dataset_tool": tools_of("dataset"),
+    **admin_pages("competition_task", "task_id"),
+    **admin_pages("datasets_dataset", "dataset_id"),
+    **admin_pages("sharedtask_job", "job_id"),
+    **admin_pages("sharedtask_user", "student_id"),
+}
+# Whoever may see each secret, before publication and after it. The task's own organiser sees them all.
+EVERYONE = {"anonymous", "participant", "rival", "stranger"}
+ALLOWED = {
+    "the private score that counts": (set(), EVERYONE),
+    "another private score": (set(), {"participant"}),
+    "a private figure": (set(), {"participant"}),
+    **each("team-name member run-message run-file report", ({"participant"}, {"participant"})),
+    **each("solution manifest join-code hidden-thread hidden-post reason job held-address", (set(), set())),
+}
+
+
+def number(digits):
+    """However many places a page rounds it to, from three on."""
+    return rf"(?<![\d:])0\.{digits[:3]}(?:{digits[3]}|\b)".encode()
+
+
+@pytest.fixture
+def world(make_task, entrant, make_user, submit, predictions):
+    task = make_task(anonymous=True, asks_for_report=True, join_code="Zcode", daily_limit=3)
+    other = make_task("other")
+    organiser, stranger = (make_user(is_staff=True) for _ in range(2))
+    task.organisers.add(organiser), other.organisers.add(stranger)
+    # The stranger's own task must not hold the same secrets.
+    Task.objects.filter(pk=other.pk).update(solution="")
+    student, rival = entrant(task, "Zteam", email="zmember@example.edu", name="Zmember"), entrant(task, "Rivals")
+    team, (ours, theirs) = team_of(task, student), (predictions(), predictions(0.3))
+    runs = [submit(task, student, data, message="Zmessage").submission for data in (ours, predictions())]
+    for run, score in zip(runs, (0.9312222, 0.9423333), strict=True):
+        run.private_score, run.private_low, run.private_high = score, score, score
+        run.figures["private"]["Case"] = dict.fromkeys(("precision", "recall", "f1"), 0.9534444)
+        run.save()
+    standings.refresh(task, team)
+    runs += [submit(task, rival, theirs).submission, submissions.add_baseline(task, "Guess", predictions(0.4))]
+    deliverables.hand_in(task, student, {"report": upload("Zreport")}, "Zreport")
+    teams.propose_merge(task, student, team_of(task, rival).invitation)
+    interventions.give_run_back(task, team.pk, organiser, "Zreason")
+    task.held.create(user=make_user("zheld@example.edu"))
+    hidden, shown = (forum.start(Viewer(task, student), title, "Text") for title in ("Zthread", "Hello"))
+    forum.moderate(Viewer(task, organiser), hidden, "hidden", True)
+    forum.reply(Viewer(task, rival), shown, "Zpost")
+    shown.posts.filter(text="Zpost").update(hidden=True)
+    run_jobs()
+    stored = Dataset.objects.get(name=task.slug)
+    stored.owner, stored.job = organiser, Job.objects.create(title="Zjob", key="z", state=jobs.DONE, owner=organiser)
+    stored.save()
+    secrets = {
+        "the private score that counts": number("9423"),
+        "another private score": number("9312"),
+        "a private figure": number("9534"),
+        "team-name": b"Zteam",
+        "member": b"[Zz]member",
+        "run-message": b"Zmessage",
+        "run-file": re.escape(ours[:200]),
+        "report": b"Zreport",
+        "solution": rb"\d+,[01],[01],(Public|Private)|" + task.solution.encode(),
+        "manifest": rb'"checksums"|' + stored.files["manifest.json"].encode(),
+        "join-code": b"Zcode",
+        "hidden-thread": b"Zthread",
+        "hidden-post": b"Zpost",
+        "reason": b"Zreason",
+        "job": b"Zjob",
+        "held-address": b"zheld",
+    }
+    return SimpleNamespace(
+        secrets=secrets,
+        roles={"anonymous": None, "participant": student, "rival": rival, "stranger": stranger, "organiser": organiser},
+        task=task,
+        dataset=stored,
+        slug=task.slug,
+        slugs=[task.slug, other.slug],
+        file_names=["test.csv", "solution.csv", "manifest.json", "../solution.csv", task.solution],
+        invitations=[team.invitation, team_of(task, rival).invitation],
+        run_ids=[run.pk for run in runs],
+        thread_ids=[hidden.pk, shown.pk],
+        deliverable_id=team.deliverables.get().pk,
+        unclaimed_id=accounts.invite("new@example.edu").pk,
+        task_type=ContentType.objects.get_for_model(Task).pk,
+        app_labels=sorted({name.removeprefix("admin:").partition("_")[0] for name in ROUTES if "_changelist" in name}),
+        **{f"{n}_id": row.pk for n, row in {"task": task, "team": team, "dataset": stored, "student": student}.items()},
+        job_id=stored.job.pk,
+    )
+
+
+def route_names(patterns, namespace="", prefix=""):
+    for pattern in patterns:
+        if hasattr(pattern, "url_patterns"):
+            inner = f"{pattern.namespace}:" if pattern.namespace else namespace
+            yield from route_names(pattern.url_patterns, inner, prefix + str(pattern.pattern))
+        elif pattern.name:
+            yield namespace + pattern.name
+        elif "RedirectView" not in pattern.lookup_str and not pattern.lookup_str.endswith("catch_all_view"):
+            yield prefix + str(pattern.pattern)  # a route with no name, which should be given one
+
+
+def unpacked(data):
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return b"\n".join(name.encode() + b"\n" + unpacked(archive.read(name)) for name in archive.namelist())
+    return data
+
+
+def walk(world, role):
+    """For each secret that a reply holds, the first URL that gave it."""
+    browser, found = browser_of(world.roles[role]), {}
+    for name, urls in ROUTES.items():
+        for url in urls(name, world):
+            reply = browser.get(url)
+            assert reply.status_code < 500, url
+            text = unpacked(reply.getvalue()) + str(reply.headers).replace(url, "").encode()
+            found |= {s: url for s, pattern in world.secrets.items() if s not in found and re.search(pattern, text)}
+    return found
+
+
+def test_every_route_and_every_admin_tool_is_walked():
+    registered = {model._meta.label: set(getattr(one, "tools", ())) for model, one in admin.site._registry.items()}
+
+    assert set(route_names(get_resolver().url_patterns)) == set(ROUTES)
+    assert {label: names for label, names in registered.items() if names} == {k: set(v) for k, v in TOOLS.items()}
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_no_role_learns_a_secret(world, published):
+    if published:
+        command("close_task", world.slug)
+        run_jobs()
+
+    leaks = {
+        (role, secret): url
+        for role in sorted(EVERYONE)
+        for secret, url in walk(world, role).items()
+        if role not in ALLOWED[secret][published]
+    }
+
+    assert leaks == {}
+
+
+def test_the_walk_does_find_the_secrets_as_the_task_s_own_organiser(world):
+    assert set(world.secrets) == set(ALLOWED)
+    assert set(world.secrets) - set(walk(world, "organiser")) == {"a private figure"}  # only Try a file shows these
+
+
+def test_no_admin_tool_takes_a_post_from_anyone_else(world):
+    revision = Task.objects.get(pk=world.task_id).revision
+    urls = [url for name, urls in ROUTES.items() if name.endswith("_tool") for url in urls(name, world)]
+
+    for role in EVERYONE:
+        browser = browser_of(world.roles[role])
+        statuses = {browser.post(url, {"action": "publish", "sure": "on"}).status_code for url in urls}
+        assert statuses == {404 if role == "stranger" else 302}
+
+    assert Task.objects.get(pk=world.task_id).revision == revision

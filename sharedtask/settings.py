@@ -42,6 +42,7 @@ INSTALLED_APPS = [
     "competition",
     "leaderboard",
     "baselines",
+    "crowd",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -190,8 +191,12 @@ RATE_LIMITS = {
     "check": 200,
     "post": 30,
     "join_code": 20,
+    "new_worker": 300,
     **env.dict("SHAREDTASK_RATE_LIMITS", cast={"value": int}, default={}),
 }
+
+PROLIFIC_TOKEN = env.str("PROLIFIC_TOKEN", "")
+PROLIFIC_URL = env.str("PROLIFIC_URL", "https://api.prolific.com/api/v1/").rstrip("/") + "/"
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

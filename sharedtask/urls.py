@@ -18,6 +18,7 @@ urlpatterns = [
     path("", include("leaderboard.urls")),
     path("", include("competition.urls")),
     path("", include("baselines.urls")),
+    path("", include("crowd.urls")),
     path("profile/", views.profile, name="profile"),
     path("set-password/<int:user_id>/<str:token>/", views.set_password, name="set_password"),
     # An address is what a roster knows a person by, so only a site-wide organiser changes it.

@@ -2,11 +2,14 @@
 
 import os
 import re
+import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
 import uuid
+from contextlib import closing
 from pathlib import Path
 
 import requests
@@ -19,11 +22,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(check, seconds=60):
+def eventually(check, seconds=60, pause=0.1):
     until = time.monotonic() + seconds
     while not (outcome := check()):
         assert time.monotonic() < until, "it never happened"
-        time.sleep(0.1)
+        time.sleep(pause)
     return outcome
 
 
@@ -43,7 +46,7 @@ class Site:
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = self.folder / "serve.log"
         self.server_url = "DATABASE_URL" not in settings and os.environ.get("TEST_DATABASE_URL")
-        own = ("SHAREDTASK_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")
+        own = ("SHAREDTASK_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL", "PROLIFIC_")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(own)}
         self.env |= {"SHAREDTASK_DATA_DIR": str(self.folder / "data"), **settings}
         if self.server_url:
@@ -89,6 +92,28 @@ class Site:
         listing = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,args="], capture_output=True, text=True).stdout
         found = (line.split(None, 2) for line in listing.splitlines())
         return [int(pid) for pid, parent, args in found if int(parent) == self.process.pid and containing in args]
+
+    def query(self, sql):
+        """Reads the database directly, which is far quicker than starting a command."""
+        if self.env.get("DATABASE_URL"):
+            import psycopg
+
+            connection = psycopg.connect(self.env["DATABASE_URL"])
+        else:
+            connection = sqlite3.connect(self.folder / "data" / "db.sqlite3", timeout=30)
+        with closing(connection):
+            return connection.execute(sql).fetchall()
+
+    def kill_worker_during(self, key, queue):
+        """kill -9, while a job with such a key is running. `serve` then starts another worker."""
+        (pid,) = self.children(f"--queue={queue}")
+        running = f"SELECT id FROM sharedtask_job WHERE state = 'running' AND key LIKE '{key}%'"
+        while True:
+            eventually(lambda: self.query(running), pause=0.01)
+            os.kill(pid, signal.SIGSTOP)
+            if self.query(running):
+                return os.kill(pid, signal.SIGKILL)
+            os.kill(pid, signal.SIGCONT)
 
     def organiser_link(self, email="teacher@example.edu"):
         return re.search(r"http\S+", self.run("add_organiser", email)).group()

@@ -3,7 +3,8 @@ import os
 import shutil
 import tempfile
 
-for _name in [name for name in os.environ if name.startswith("SHAREDTASK_") or name in ("REDIS_URL", "EMAIL_URL")]:
+OTHERS = ("REDIS_URL", "EMAIL_URL", "PROLIFIC_TOKEN")
+for _name in [name for name in os.environ if name.startswith("SHAREDTASK_") or name in OTHERS]:
     del os.environ[_name]
 os.environ["SHAREDTASK_DATA_DIR"] = tempfile.mkdtemp(prefix="sharedtask-tests-")
 atexit.register(shutil.rmtree, os.environ["SHAREDTASK_DATA_DIR"], ignore_errors=True)

@@ -46,6 +46,11 @@ def percent(value: float | None, places: int = 1) -> str:
     return "–" if value is None or value == "" else f"{value:.{places}%}"
 
 
+@register.filter
+def money(cents: int) -> str:
+    return f"{cents / 100:,.2f}"
+
+
 @register.simple_tag
 def job_health() -> dict[str, Any]:
     return {"unserved": jobs.unserved_queues(), "stuck": jobs.stuck().count()}

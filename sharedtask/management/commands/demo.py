@@ -7,7 +7,7 @@ from sharedtask.commands import SiteCommand
 
 
 class Command(SiteCommand):
-    help = "Adds the task casing-demo with its baselines, once; then serves."
+    help = "Adds the task casing-demo with its baselines and a labelling campaign, once; then serves."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
@@ -15,6 +15,7 @@ class Command(SiteCommand):
         parser.add_argument("--no-serve", action="store_true")
 
     def handle(self, *args: Any, host: str, port: int, no_serve: bool, **options: Any) -> None:
-        call_command("demo_task", stdout=self.stdout, stderr=self.stderr)
+        for part in ("demo_task", "demo_campaign"):
+            call_command(part, stdout=self.stdout, stderr=self.stderr)
         if not no_serve:
             call_command("serve", host=host, port=port, stdout=self.stdout, stderr=self.stderr)

@@ -1,0 +1,130 @@
+from __future__ import annotations
+
+import re
+from dataclasses import fields
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from competition.models import Task
+from crowd import audits, campaigns
+from crowd.methods.strategy import Strategy
+from crowd.models import Campaign
+from sharedtask import accounts
+from sharedtask.admin_base import Tool, ToolsAdmin
+from sharedtask.forms import refusals_on
+from sharedtask.models import User
+from sharedtask.views import person
+
+STRATEGY = [field.name for field in fields(Strategy)]
+PRESET = ["max_votes", "alpha", "block_below", "bypass_above"]
+
+
+def own_tasks(user: User) -> QuerySet[Task]:
+    return Task.objects.all() if user.is_superuser else user.organised.all()
+
+
+class PeopleField(forms.CharField):
+    widget = forms.Textarea({"rows": 3})
+
+    @staticmethod
+    def accounts(text: str) -> list[User]:
+        return [accounts.find(email) for email in re.split(r"[\s,;]+", text) if email]
+
+
+class CampaignForm(forms.ModelForm):
+    people = PeopleField(label="Named people", required=False, help_text="The addresses of their accounts.")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            self.initial["people"] = "\n".join(self.instance.named.values_list("email", flat=True))
+
+    def clean(self) -> dict[str, Any]:
+        data, campaign = self.cleaned_data, self.instance
+        with refusals_on(self, "people"):
+            data["named"] = PeopleField.accounts(data.get("people", ""))
+            if campaign.audits and campaign.task:
+                audits.check_workers(campaign.task, data["named"])
+        if data.get("audience") == Campaign.Audience.CLASS and not data.get("task"):
+            self.add_error("task", "Choose the task whose participants will work.")
+        if data.get("budget") is not None and data["budget"] < campaign.spent:
+            self.add_error("budget", f"{campaign.spent:,} is spent already.")
+        super().clean()
+        return data
+
+
+class NewCampaignForm(CampaignForm):
+    items_file = forms.FileField(label="Items", help_text='Plain text, CSV with a "text" column, or JSON Lines.')
+    label_names = forms.CharField(
+        label="Labels", required=False, help_text="The classes, or the entity types (PER,LOC,ORG,MISC if left empty)."
+    )
+    seed_file = forms.FileField(
+        label="Seed set", required=False, help_text="Items with gold, to train on from the start."
+    )
+    questions_file = forms.FileField(label="Gold questions", required=False, help_text="Mixed in, to measure workers.")
+    test_file = forms.FileField(label="Test set", required=False, help_text="Items with gold, for a learning curve.")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in PRESET:
+            self.fields[name].required = False
+            self.fields[name].widget.attrs["placeholder"] = "preset"
+
+    def clean(self) -> dict[str, Any]:
+        data = super().clean()
+        if not self.errors:
+            with refusals_on(self):
+                others = {n: file.read() for n in ("seed", "questions", "test") if (file := data[f"{n}_file"])}
+                labels = [label for label in data["label_names"].split(",") if label.strip()]
+                data["sources"] = campaigns.Sources.read(data["kind"], labels, data["items_file"].read(), **others)
+        return data
+
+
+@admin.register(Campaign)
+class CampaignAdmin(ToolsAdmin):
+    tools: dict[str, Tool] = {}
+    list_display = ["title", "kind", "status", "size", "received", "budget"]
+    prepopulated_fields = {"slug": ["title"]}
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        what = ["status"] if obj else ["kind", "items_file", "label_names"]
+        presets = "Left empty, d and α are the paper's: 5 and above 0.5, or for two classes 4 and at least 0.75."
+        gold = [("Gold", {"fields": ["seed_file", "questions_file", "test_file"], "classes": ["collapse"]})]
+        return [
+            (None, {"fields": ["title", "slug", *what, "budget"]}),
+            ("Workers", {"fields": ["audience", "task", "people", "instructions", "typed", "lease_minutes"]}),
+            ("Strategy", {"fields": [*STRATEGY, "question_share"], "description": "" if obj else presets}),
+            *([] if obj else gold),
+        ]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        return (["cost"] if obj else []) + (["audience", "task"] if obj and obj.audits else [])
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        return super().get_form(request, obj, change, **kwargs, form=CampaignForm if obj else NewCampaignForm)
+
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        return db_field.formfield(queryset=own_tasks(person(request)))
+
+    def save_model(self, request: HttpRequest, obj: Campaign, form: Any, change: bool) -> None:
+        data = form.cleaned_data
+        if change:
+            with campaigns.locked(obj) as current:
+                obj.budget = obj.budget if obj.budget is None else max(obj.budget, current.spent)
+                obj.save(update_fields=[name for name in form.fields if name != "people"])  # never the counters
+                campaigns.retrain_soon(obj)
+        else:
+            obj.owner = person(request)
+            campaigns.create(obj, data["sources"], **{name: data[name] for name in STRATEGY})
+        obj.named.set(data["named"])
+
+    def response_add(self, request: HttpRequest, obj: Campaign, post_url_continue: str | None = None) -> HttpResponse:
+        return redirect(self.tool_url(obj, "dashboard"))
+
+    def view_on_site(self, campaign: Campaign) -> str:
+        return campaign.get_absolute_url()

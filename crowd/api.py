@@ -1,0 +1,122 @@
+"""The routes for an outside front end, which holds an organiser's token and names its own workers."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from drf_spectacular.utils import OpenApiResponse, extend_schema, inline_serializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from crowd import answers, leases
+from crowd.methods import spam
+from crowd.models import Campaign, Lease
+from sharedtask.api import refusals
+from sharedtask.errors import Forbidden, NotFound, quoted
+from sharedtask.views import person
+
+RETRY_SECONDS = 2
+
+
+class NextSerializer(serializers.Serializer):
+    worker = serializers.CharField(max_length=100, help_text="Your own id for the person.")
+
+
+class LeaseSerializer(serializers.Serializer):
+    lease = serializers.CharField()
+    item = serializers.CharField()
+    tokens = serializers.ListField(child=serializers.CharField(), required=False)
+    text = serializers.CharField(required=False)
+    choices = serializers.ListField(child=serializers.CharField(), help_text="The labels that an answer may use.")
+    needs_choice = serializers.ListField(child=serializers.IntegerField(), required=False, help_text="Token indices.")
+    marked = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="The text before the word to type, the word, and after.",
+    )
+    expires_at = serializers.DateTimeField()
+
+
+class AnswerSerializer(serializers.Serializer):
+    lease = serializers.CharField(max_length=100)
+    labels = serializers.JSONField(help_text="A string for each token, or one string for a class.")
+    word = serializers.CharField(
+        default="", allow_blank=True, help_text="The marked word, if the campaign asks for it."
+    )
+    seconds = serializers.FloatField(
+        required=False, min_value=0, max_value=1e6, help_text="The worker's time. Given, it is checked for spam."
+    )
+
+    def validate_seconds(self, seconds: float) -> float:
+        if math.isnan(seconds):
+            raise serializers.ValidationError("It must be a number.")
+        return seconds
+
+
+def as_json(campaign: Campaign, lease: Lease) -> dict[str, Any]:
+    item, scheme = lease.item, campaign.scheme
+    # A gold question must look like any other item.
+    found = {"lease": lease.token, "item": item.key.removeprefix("question:"), "choices": scheme.labels}
+    found["expires_at"] = lease.expires_at
+    if scheme.is_sequence:
+        return found | {"tokens": item.tokens, "needs_choice": scheme.required(item.plain)}
+    if campaign.typed and (word := spam.word_to_type(item.text, lease.token)):
+        found["marked"] = [item.text[: word.start()], word.group(), item.text[word.end() :]]
+    return found | {"text": item.text}
+
+
+def _campaign(request: Request, slug: str) -> Campaign:
+    user = person(request)
+    if not user.is_staff:
+        raise Forbidden("This route needs an organiser's token.")
+    campaign = Campaign.objects.filter(slug=slug).first()
+    if campaign is None or not (user.is_superuser or campaign.owner_id == user.pk):
+        raise NotFound(f"You have no campaign {quoted(slug)}.")
+    if campaign.audits:
+        raise Forbidden("An audit is only for its named workers, on this site.")
+    return campaign
+
+
+class Next(APIView):
+    @extend_schema(
+        summary="Lease the next item to a worker",
+        description="Asking again before answering returns the same lease.",
+        request=NextSerializer,
+        responses={
+            200: LeaseSerializer,
+            202: OpenApiResponse(description="Wait, and ask again after `Retry-After`."),
+            204: OpenApiResponse(description="Finished: there is no more for this worker."),
+            **refusals(e403="Not an organiser's token"),
+        },
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        campaign, form = _campaign(request, slug), NextSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        worker, _ = campaign.workers.get_or_create(name=form.validated_data["worker"])
+        lease = leases.next_for(campaign, worker)
+        if isinstance(lease, Lease):
+            return Response(as_json(campaign, lease))
+        if lease is leases.NoItem.WAIT:
+            return Response({"status": "wait"}, 202, headers={"Retry-After": str(RETRY_SECONDS)})
+        return Response(status=204)
+
+
+STORED = inline_serializer("Stored", {"lease": serializers.CharField()})
+
+
+class Answers(APIView):
+    @extend_schema(
+        summary="Answer a lease",
+        description="Replies 200 to a repeat of the same answer.",
+        request=AnswerSerializer,
+        responses={200: STORED, 201: STORED, **refusals(e400="Incomplete", e409="Lapsed, or answered otherwise")},
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        campaign, form = _campaign(request, slug), AnswerSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        given = dict(form.validated_data)
+        lease = answers.find_lease(campaign, given.pop("lease"))
+        return Response({"lease": lease.token}, 201 if answers.record(campaign, lease, **given) else 200)

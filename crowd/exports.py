@@ -1,0 +1,167 @@
+"""A campaign's labels and answers as files, and as a new training file of a task."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.db.models import Q
+from django.utils import timezone
+
+from competition import tasks
+from competition.models import Task
+from crowd import answers
+from crowd.methods.items import Labels
+from crowd.models import Campaign, Item
+from datasets import folders
+from datasets.stripping import CASE, PUNCT
+from sharedtask import blobs, spreadsheets
+from sharedtask.errors import BadFile, Refusal
+from sharedtask.models import User
+from sharedtask.reading.archives import unpack
+from sharedtask.reading.tables import has_column, read_table
+from sharedtask.reading.text import decode
+
+TEXT_COLUMNS = ("word", "token", "text", "sentence", "document", "review", "content")
+
+
+@dataclass(frozen=True)
+class Example:
+    id: str
+    tokens: list[str]
+    text: str
+    codes: list[int]
+
+
+def accepted(campaign: Campaign) -> list[Example]:
+    """Accepted items, and the fragments recovered from discarded ones."""
+    if campaign.audits:
+        raise Refusal("An audit's labels are those of the test set, so they never become training data.")
+    return [
+        Example(
+            item.key if item.labels else f"{item.key}@{at + 1}",
+            item.tokens[at : at + len(codes)],
+            item.text,
+            codes.tolist(),
+        )
+        for item in campaign.items.filter(state__in=[Item.State.ACCEPTED, Item.State.DISCARDED]).order_by("place")
+        for at, codes in answers.as_decision(item).pieces
+    ]
+
+
+def _table(campaign: Campaign, examples: list[Example]) -> tuple[list[str], list[list[object]]]:
+    names = campaign.scheme.labels
+    if campaign.kind == "classes":
+        return ["Id", "Text", "Label"], [[one.id, one.text, names[one.codes[0]]] for one in examples]
+    tokens = [(one.id, token, code) for one in examples for token, code in zip(one.tokens, one.codes, strict=True)]
+    if campaign.kind == "entities":
+        return ["Id", "Word", "Label", "Item"], [[n, word, names[c], key] for n, (key, word, c) in enumerate(tokens, 1)]
+    return ["Id", "Word", "Case", "Punct"], [
+        [n, word, c & CASE, c // PUNCT] for n, (_, word, c) in enumerate(tokens, 1)
+    ]
+
+
+def as_csv(campaign: Campaign) -> str:
+    """For a spreadsheet, so a cell that would run as a formula gains an apostrophe."""
+    return spreadsheets.to_csv(*_table(campaign, accepted(campaign)))
+
+
+def as_conll(campaign: Campaign) -> str:
+    if not campaign.scheme.is_sequence:
+        raise Refusal("CoNLL has a label for each token. Export a campaign of classes as CSV.")
+    names = campaign.scheme.labels
+    return "".join(
+        "".join(f"{'_'.join(token.split())} {names[code]}\n" for token, code in zip(one.tokens, one.codes, strict=True))
+        + "\n"
+        for one in accepted(campaign)
+    )
+
+
+def as_recording(campaign: Campaign) -> str:
+    """Every answer. `order` gives each one's place in time; those that do not count stand under `set_aside`."""
+
+    def decoded(codes: list[int]) -> Labels:
+        return campaign.scheme.decode(np.array(codes))
+
+    by_item: dict[int, dict[str, Any]] = defaultdict(lambda: defaultdict(dict))
+    for order, answer in enumerate(campaign.answers.select_related("worker", "lease").iterator(), 1):
+        line, worker = by_item[answer.item_id], answer.worker.name
+        if answer.set_aside:
+            line["set_aside"][worker] = {"labels": decoded(answer.labels), "reason": answer.set_aside}
+        else:
+            line["answers"][worker] = decoded(answer.labels)
+        line["seconds"][worker], line["order"][worker] = round(answer.seconds, 3), order
+        line["staleness"][worker] = answer.lease.staleness
+    lines = []
+    for item in campaign.items.filter(~Q(state=Item.State.NEW)).iterator():
+        if item.pk in by_item:
+            content = {"tokens": item.tokens} if campaign.scheme.is_sequence else {"text": item.text}
+            gold = {} if item.gold is None else {"gold": decoded(item.gold)}
+            lines.append({"id": item.key, **content, "answers": {}, **gold, **by_item[item.pk]})
+    lines.sort(key=lambda line: min(line["order"].values()))
+    return "".join(json.dumps(line) + "\n" for line in lines)
+
+
+FORMATS = {"csv": as_csv, "conll": as_conll, "jsonl": as_recording}
+
+
+def _words(text: str) -> list[str]:
+    """The same for a text and for its tokens, however it was tokenised."""
+    return re.findall(r"\w+", text.lower().replace("n't", " n t"))
+
+
+def _test_words(task: Task) -> list[str]:
+    if tasks.is_casing(task):
+        return _words(" ".join(tasks.casing_data(task).test()[1]))
+    found = []
+    for file in task.files.filter(name__icontains="test"):
+        data = blobs.read(file.digest)
+        try:
+            table = read_table(data, has_column(*TEXT_COLUMNS))
+            place = table.find(*TEXT_COLUMNS) or 0
+            found += _words(" ".join(cells[place] for _, cells in table.rows))
+        except BadFile:
+            found += _words(decode(unpack(data)))
+    if not found:
+        raise Refusal(f'{task} has no file with "test" in its name, so overlap with its test text cannot be checked.')
+    return found
+
+
+def add_to_task(campaign: Campaign, task: Task, by: User | None) -> str:
+    """Returns the provenance, which participants see beside the file. Doing it again replaces the file."""
+    from datasets.building.overlap import SHINGLE, Overlap
+
+    examples = accepted(campaign)
+    if (campaign.kind == "casing") != tasks.is_casing(task):
+        raise Refusal(f"The labels of a campaign of {campaign.kind} are not the ones that {task} asks for.")
+    test = _test_words(task)
+    texts, joined = [_words(one.text or " ".join(one.tokens)) for one in examples], f" {' '.join(test)} "
+    shared = Overlap([test]).found_in(texts) if examples else []
+    kept = [
+        one
+        for one, words, overlaps in zip(examples, texts, shared, strict=True)
+        if not overlaps and not (len(words) < SHINGLE and f" {' '.join(words)} " in joined)
+    ]
+    if not kept:
+        reason = (
+            f"All {len(examples):,} accepted items overlap the test text" if examples else "No item is accepted yet"
+        )
+        raise Refusal(f"{reason}, so nothing was added.")
+    header, rows = _table(campaign, kept)
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([header, *rows])
+    counted = campaign.answers.filter(set_aside="")
+    provenance = (
+        f"From the campaign “{campaign}” on {timezone.now():%Y-%m-%d}. Items: {len(kept):,}. Answers: "
+        f"{counted.count():,}. "
+        f"Workers: {counted.values('worker').order_by().distinct().count():,}. Method: "
+        f"{campaign.get_combine_display().lower()}. "
+        f"Left out because they overlap the test text: {len(examples) - len(kept):,}."
+    )
+    tasks.add_file(task, f"{folders.EXTRA}{campaign.slug}.csv", blobs.store(text.getvalue().encode()), by, provenance)
+    return provenance

@@ -1,0 +1,45 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from competition import visibility
+from crowd import campaigns
+from crowd.management.strategy import add_strategy_arguments, chosen_strategy
+from crowd.methods.schemes import KINDS
+from crowd.models import Campaign
+from sharedtask import site
+from sharedtask.commands import SiteCommand
+from sharedtask.reading.archives import read_path
+
+
+class Command(SiteCommand):
+    help = "Opens a labelling campaign, and prints the workers' link."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("--kind", required=True, choices=KINDS)
+        parser.add_argument("--items", required=True, metavar="FILE")
+        parser.add_argument("--labels", default="", metavar="A,B", help="the classes, or the entity types")
+        parser.add_argument("--budget", type=int, metavar="N", help="default: no limit")
+        parser.add_argument("--title")
+        parser.add_argument("--task", metavar="SLUG", help="open it only to this task's participants")
+        parser.add_argument("--seed-set", metavar="FILE", help="items with gold, to train on from the start")
+        parser.add_argument("--questions", metavar="FILE", help="items with gold, mixed in to measure workers")
+        parser.add_argument("--test", metavar="FILE", help="items with gold, for the learning curve")
+        parser.add_argument("--typed", action="store_true", help="for classes: workers type the label and a word")
+        parser.add_argument("--lease-minutes", type=int, default=10, metavar="N")
+        add_strategy_arguments(parser)
+
+    def handle(self, *args: Any, slug: str, **options: Any) -> None:
+        paths = {"seed": options["seed_set"], "questions": options["questions"], "test": options["test"]}
+        others = {name: read_path(path) for name, path in paths.items() if path}
+        labels = [label for label in options["labels"].split(",") if label.strip()]
+        sources = campaigns.Sources.read(options["kind"], labels, read_path(options["items"]), **others)
+        campaign = Campaign(slug=slug, title=options["title"] or slug.replace("-", " ").capitalize())
+        campaign.budget, campaign.typed, campaign.lease_minutes = (
+            options[n] for n in ("budget", "typed", "lease_minutes")
+        )
+        if options["task"]:
+            campaign.task, campaign.audience = visibility.get_task(options["task"]), Campaign.Audience.CLASS
+        campaigns.create(campaign, sources, **chosen_strategy(options))
+        self.stdout.write(f"The campaign has {campaign.size:,} items. Workers start at:")
+        self.stdout.write(site.absolute(campaign.get_absolute_url()))

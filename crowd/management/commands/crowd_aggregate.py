@@ -1,0 +1,25 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from crowd.methods import recordings
+from crowd.methods.strategy import COMBINERS
+from sharedtask import commands
+from sharedtask.reading.archives import read_path
+
+
+class Command(commands.Command):
+    help = 'Combines a recording\'s answers, and writes a line {"id", "labels"} for each item. It never reads gold.'
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("recording")
+        parser.add_argument("--out", required=True, type=Path, metavar="FILE")
+        parser.add_argument("--combine", choices=COMBINERS, default="aware")
+
+    def handle(self, *args: Any, recording: str, out: Path, combine: str, **options: Any) -> None:
+        with commands.output(out) as file:
+            file.writelines(
+                f"{json.dumps(line)}\n".encode() for line in recordings.aggregate(read_path(recording), combine)
+            )
+        self.note(f"Wrote {out}")

@@ -1,0 +1,1 @@
+"""Selection, voting and worker models. Live campaigns and replays both run these. No Django here."""

@@ -1,0 +1,4 @@
+from crowd.models.campaigns import Answer, Campaign, CurvePoint, Item, Lease, Queue, Worker
+from crowd.models.studies import Bonus, Sitting, Study
+
+__all__ = ["Answer", "Bonus", "Campaign", "CurvePoint", "Item", "Lease", "Queue", "Sitting", "Study", "Worker"]

@@ -1,0 +1,79 @@
+from __future__ import annotations
+
+import secrets
+
+from django.db import models
+from django.utils import timezone
+
+from crowd.models.campaigns import Campaign, Worker, new_token
+
+
+def new_code() -> str:
+    return secrets.token_hex(4).upper()
+
+
+class Study(models.Model):
+    """A campaign as a marketplace offers it."""
+
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        ACTIVE = "active"
+        PAUSED = "paused"
+
+    campaign = models.ForeignKey(Campaign, on_delete=models.PROTECT, related_name="studies")
+    marketplace = models.CharField(max_length=20)
+    status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)
+    link = models.CharField(max_length=32, unique=True, default=new_token)
+    places = models.PositiveIntegerField(default=20, help_text="How many people may take part.")
+    items_each = models.PositiveIntegerField("items in a sitting", default=30)
+    completion_code = models.CharField(max_length=50, default=new_code)
+
+    minutes = models.PositiveIntegerField(default=10, help_text="How long a sitting takes.")
+    reward = models.PositiveIntegerField("reward in cents", default=200, help_text="For a sitting.")
+    remote_id = models.CharField(max_length=100, blank=True)
+    total_cost = models.PositiveIntegerField(null=True, blank=True, help_text="In cents, as the marketplace quoted it.")
+
+    id_parameter = models.SlugField(default="participantId", help_text="The link's parameter that names the person.")
+    return_url = models.URLField(blank=True, help_text="Where people go when done. {id} and {code} are filled in.")
+    expected_ids = models.TextField(blank=True, help_text="One a line. Left empty, any id that has the link is let in.")
+
+    class Meta:
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return f"Study {self.pk}"
+
+
+class Sitting(models.Model):
+    """One person's visit, which is what a marketplace pays for. Quality belongs to the worker."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="sittings")
+    worker = models.ForeignKey(Worker, on_delete=models.CASCADE, related_name="sittings")
+    remote_id = models.CharField(max_length=100)
+    status = models.CharField(max_length=30, default="ACTIVE", help_text="In the marketplace's words.")
+    started_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "remote_id"], name="one_sitting_per_submission")]
+
+    def __str__(self) -> str:
+        return self.remote_id
+
+
+class Bonus(models.Model):
+    class State(models.TextChoices):
+        READY = "ready", "Not yet paid"
+        UNKNOWN = "unknown", "Sent, with no reply: check on the marketplace"
+        PAID = "paid", "Paid"
+
+    sitting = models.OneToOneField(Sitting, on_delete=models.PROTECT, related_name="bonus")
+    cents = models.PositiveIntegerField()
+    batch = models.CharField(max_length=100, db_index=True, help_text="The marketplace's id of the bulk payment.")
+    batch_cost = models.PositiveIntegerField(help_text="In cents, with fees.")
+    state = models.CharField(max_length=10, choices=State, default=State.READY)
+
+    class Meta:
+        verbose_name_plural = "bonuses"
+
+    def __str__(self) -> str:
+        return f"{self.cents} cents"

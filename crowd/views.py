@@ -1,0 +1,80 @@
+"""The workers' page."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from crowd import answers, api, arrivals, leases, studies
+from crowd.marketplaces import MARKETPLACES
+from crowd.methods.schemes import ENTITY_TYPES
+from crowd.models import Campaign, Lease, Study
+from sharedtask import throttle
+from sharedtask.errors import Refusal
+
+
+def editor_settings(campaign: Campaign) -> dict[str, Any]:
+    return {"kind": campaign.kind, "choices": campaign.choices}
+
+
+@never_cache
+def label(request: HttpRequest, link: str) -> HttpResponse:
+    campaign = get_object_or_404(Campaign, link=link)
+    try:
+        arrivals.check(request, campaign)
+    except arrivals.NeedsLogin:
+        return redirect_to_login(request.path)
+    context = {"campaign": campaign, "usual_types": set(campaign.choices) == set(ENTITY_TYPES)}
+    instructions = campaign.instructions or render_to_string(f"crowd/instructions/{campaign.kind}.md", context)
+    return render(
+        request, "crowd/label.html", context | {"instructions": instructions, "editor": editor_settings(campaign)}
+    )
+
+
+@require_POST
+def next_item(request: HttpRequest, link: str) -> HttpResponse:
+    campaign = get_object_or_404(Campaign, link=link)
+    arrival = arrivals.identify(request, campaign)
+    sitting, done = arrival.sitting, arrival.done
+    reply: dict[str, Any] = {"done": done, "goal": sitting.study.items_each if sitting else None}
+    lease = leases.NoItem.FINISHED if sitting and done >= reply["goal"] else leases.next_for(campaign, arrival.worker)
+    if isinstance(lease, Lease):
+        return JsonResponse(reply | {"status": "item"} | api.as_json(campaign, lease))
+    if sitting and lease is leases.NoItem.FINISHED:  # also when the work ran out early, which is not their fault
+        reply |= {
+            "code": sitting.study.completion_code,
+            "exit": MARKETPLACES[sitting.study.marketplace].exit_url(sitting),
+        }
+    return JsonResponse(reply | {"status": lease.value})
+
+
+@require_POST
+def answer(request: HttpRequest, link: str) -> HttpResponse:
+    campaign = get_object_or_404(Campaign, link=link)
+    try:
+        form = api.AnswerSerializer(data=json.loads(request.body))
+    except (ValueError, RecursionError) as error:
+        raise Refusal("The answer is not JSON.") from error
+    if not form.is_valid():
+        raise Refusal("The answer needs its lease and its labels.")
+    given = form.validated_data
+    lease = answers.find_lease(campaign, given["lease"], arrivals.identify(request, campaign).worker)
+    seconds = (timezone.now() - lease.served_at).total_seconds()  # by our clock: a browser's word is the worker's own
+    created = answers.record(campaign, lease, given["labels"], word=given["word"], seconds=seconds)
+    return JsonResponse({"lease": lease.token}, status=201 if created else 200)
+
+
+@never_cache
+def arrive(request: HttpRequest, link: str) -> HttpResponse:
+    study = get_object_or_404(Study, link=link)
+    throttle.spend("new_worker", throttle.identity(request))
+    arrivals.remember(request, studies.arrive(study, request.GET.dict()))
+    return redirect(study.campaign)

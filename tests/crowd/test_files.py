@@ -1,0 +1,102 @@
+import codecs
+import gzip
+import json
+
+import pytest
+from django.core.management import CommandError
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crowd.methods.files import read_records
+from crowd.models import Campaign, Item
+from sharedtask.errors import Refusal
+from sharedtask.reading.limits import LIMITS
+from tests.conftest import command
+from tests.crowd.conftest import lines
+
+TEXTS = ["Café prices are null", 'She said "nan", twice']
+CLEAN = 'text\nCafé prices are null\n"She said ""nan"", twice"\n'
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode(),
+        codecs.BOM_UTF8 + CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        gzip.compress(CLEAN.encode()),
+        CLEAN.replace("é", "e\u0301").encode(),
+        'sep=;\n;Text\n0;Café prices are null\n\n1;"She said ""nan"", twice"\n'.encode(),
+        "\n".join(TEXTS).encode(),
+        lines({"text": text} for text in TEXTS),
+    ],
+)
+def test_every_form_gives_the_same_items(data):
+    assert [record.item.text for record in read_records(data, "classes")] == TEXTS
+
+
+def test_a_transcript_is_stripped_and_cut_into_short_items():
+    records = read_records(("So, we went home " * 30).encode(), "casing")
+    assert [len(record.item.tokens) for record in records] == [30] * 4
+    assert records[0].item.tokens[:3] == ["so", "we", "went"]
+
+
+def test_conll_columns_are_read_with_their_gold():
+    text = b"-DOCSTART- -X- O O\n\nAna NNP I-PER\nran VBD O\n\nPerth NNP I-LOC\n"
+    assert [(r.item.tokens, r.gold) for r in read_records(text)] == [
+        (["Ana", "ran"], ["I-PER", "O"]),
+        (["Perth"], ["I-LOC"]),
+    ]
+
+
+def test_a_bad_file_names_each_line_and_imports_nothing(db, tmp_path):
+    good = json.dumps({"id": "a", "tokens": ["Hi"]})
+    (tmp_path / "items").write_text("\n".join([good, "{broken", '{"id": "b"}', good, '{"tokens": "Hi"}']))
+    with pytest.raises(CommandError) as refusal:
+        command("create_campaign", "c", "--kind", "entities", "--items", tmp_path / "items")
+    expected = [
+        "Line 2 is not JSON",
+        "Line 3: it has neither",
+        'Line 4: the id "a" is used twice',
+        'Line 5: "tokens" must',
+    ]
+    assert [part in line for part, line in zip(expected, str(refusal.value).split("\n"), strict=True)] == [True] * 4
+    assert (Campaign.objects.count(), Item.objects.count()) == (0, 0)
+
+
+def test_the_command_prints_the_workers_link(db, tmp_path):
+    (tmp_path / "items").write_text("A fine film\nA dull film\n")
+    arguments = ["create_campaign", "films", "--kind", "classes", "--items", tmp_path / "items"]
+    with pytest.raises(CommandError, match="at least two labels"):
+        command(*arguments)
+    printed = command(*arguments, "--labels", "pos,neg", "--budget", 9)
+    campaign = Campaign.objects.get()
+    assert printed.split()[-1].endswith(campaign.get_absolute_url())
+    assert (campaign.size, campaign.budget, campaign.combine, campaign.max_votes) == (2, 9, "aware", 4)
+
+
+def test_too_many_items_are_refused(monkeypatch):
+    monkeypatch.setattr(LIMITS, "campaign_items", 2)
+    with pytest.raises(Refusal, match="more than 2 items"):
+        read_records(b"one\ntwo\nthree\n", "classes")
+
+
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text(max_size=5), lambda inner: st.lists(inner, max_size=3), max_leaves=5
+)
+OBJECTS = st.dictionaries(st.sampled_from(["id", "text", "tokens", "gold", "answers", "seconds"]), VALUES)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(
+    st.binary(max_size=80) | st.lists(OBJECTS, max_size=3).map(lines),
+    st.sampled_from(["casing", "entities", "classes"]),
+)
+def test_any_bytes_give_items_or_a_refusal(data, kind):
+    try:
+        outcome = [record.item.tokens or record.item.text for record in read_records(data, kind)]
+    except Refusal as refusal:
+        outcome = refusal.messages
+    assert outcome
+    assert all(outcome)

@@ -6,9 +6,12 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
+from django.contrib import admin
+from django.contrib.contenttypes.models import ContentType
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, UnreadablePostError
 from django.template.loader import render_to_string
 
 from sharedtask import site
@@ -49,6 +52,12 @@ class Refusals:
             return refusal_response(request, Refusal("The address holds a null character."))
         return self.get_response(request)
 
+    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]) -> None:
+        # Django's "view on site" redirect tells any organiser any row's address, and a campaign's is its secret link.
+        shortcut = request.resolver_match and request.resolver_match.view_name == "admin:view_on_site"
+        if shortcut and request.user.is_staff and not _manages(request, **kwargs):
+            raise Http404
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, UnreadablePostError):
             error = Refusal("The upload broke off. Send it again.")
@@ -56,6 +65,14 @@ class Refusals:
             logger.error("Could not serve %s", request.path, exc_info=error)
             error = Unavailable("The server cannot reach its database or its disk just now. Try again in a minute.")
         return refusal_response(request, error) if isinstance(error, Refusal) else None
+
+
+def _manages(request: HttpRequest, content_type_id: str, object_id: str) -> bool:
+    kind = ContentType.objects.filter(pk=content_type_id).first() if content_type_id.isdecimal() else None
+    model = kind.model_class() if kind else None
+    if model is None or not admin.site.is_registered(model):
+        return False
+    return admin.site.get_model_admin(model).get_object(request, object_id) is not None
 
 
 def _drain(request: HttpRequest) -> None:

@@ -17,6 +17,8 @@ from django.urls import get_resolver, reverse
 from competition import deliverables, forum, interventions, standings, submissions, teams
 from competition.models import Task
 from competition.visibility import Viewer
+from crowd import campaigns
+from crowd.models import Campaign
 from datasets.models import Dataset
 from sharedtask import accounts, jobs
 from sharedtask.models import Job
@@ -63,7 +65,11 @@ TOOLS = {
         "data": ["?download=solution", "?download=task"],
         "teams": ["?team={team_id}"],
         "results": [f"?download={name}" for name in ("grades", "submissions", "private.csv", "private.tex")],
-        **each("baselines roster try similarity publish log", []),
+        **each("baselines roster try similarity audit publish log", []),
+    },
+    "crowd.Campaign": {
+        "export": [f"?download={name}" for name in ("csv", "conll", "jsonl")],
+        **each("dashboard review marketplace replay", []),
     },
     "datasets.Dataset": {"result": ["?file=solution.csv", "?file=manifest.json"]},
 }
@@ -80,6 +86,9 @@ ROUTES = {
     "submission_file": at("slugs", "run_ids"),
     "thread": at("slugs", "thread_ids"),
     "set_password": at("unclaimed_id", "wrong"),
+    # Whoever has a campaign's link may use it, so the walk looks for the link instead.
+    **each("arrive label label_next label_answer", at("wrong")),
+    **each("api_next api_answers", at("campaign_slug")),
     # django-allauth
     **each(
         "account_login account_logout account_inactive account_signup account_reauthenticate account_email "
@@ -94,11 +103,15 @@ ROUTES = {
     # The admin
     **each("admin:index admin:login admin:logout admin:password_change admin:password_change_done admin:jsi18n", at()),
     "admin:autocomplete": at(queries=AUTOCOMPLETE),
-    "admin:view_on_site": at("task_type", "task_id"),
+    "admin:view_on_site": lambda name, world: [
+        reverse(name, args=[ContentType.objects.get_for_model(row).pk, row.pk]) for row in (world.task, world.campaign)
+    ],
     "admin:app_list": at("app_labels"),
     "admin:competition_task_import": at(),
     "admin:competition_task_tool": tools_of("task"),
     "admin:datasets_dataset_tool": tools_of("dataset"),
+    "admin:crowd_campaign_tool": tools_of("campaign"),
+    **admin_pages("crowd_campaign", "campaign_id"),
     **admin_pages("competition_task", "task_id"),
     **admin_pages("datasets_dataset", "dataset_id"),
     **admin_pages("sharedtask_job", "job_id"),
@@ -112,6 +125,7 @@ ALLOWED = {
     "a private figure": (set(), {"participant"}),
     **each("team-name member run-message run-file report", ({"participant"}, {"participant"})),
     **each("solution manifest join-code hidden-thread hidden-post reason job held-address", (set(), set())),
+    **each("campaign campaign-link", (set(), set())),
 }
 
 
@@ -149,7 +163,11 @@ def world(make_task, entrant, make_user, submit, predictions):
     stored = Dataset.objects.get(name=task.slug)
     stored.owner, stored.job = organiser, Job.objects.create(title="Zjob", key="z", state=jobs.DONE, owner=organiser)
     stored.save()
+    sources = campaigns.Sources.read("casing", [], b"the mayor opened a bridge\n")
+    campaign = campaigns.create(Campaign(slug="labels", title="Zcampaign", owner=organiser), sources)
     secrets = {
+        "campaign": b"Zcampaign",
+        "campaign-link": campaign.link.encode(),
         "the private score that counts": number("9423"),
         "another private score": number("9312"),
         "a private figure": number("9534"),
@@ -180,7 +198,9 @@ def world(make_task, entrant, make_user, submit, predictions):
         thread_ids=[hidden.pk, shown.pk],
         deliverable_id=team.deliverables.get().pk,
         unclaimed_id=accounts.invite("new@example.edu").pk,
-        task_type=ContentType.objects.get_for_model(Task).pk,
+        campaign=campaign,
+        campaign_slug=campaign.slug,
+        campaign_id=campaign.pk,
         app_labels=sorted({name.removeprefix("admin:").partition("_")[0] for name in ROUTES if "_changelist" in name}),
         **{f"{n}_id": row.pk for n, row in {"task": task, "team": team, "dataset": stored, "student": student}.items()},
         job_id=stored.job.pk,

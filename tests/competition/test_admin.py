@@ -5,6 +5,7 @@ import io
 from datetime import UTC, datetime
 
 import pytest
+from django.contrib.contenttypes.models import ContentType
 from django.core.management import CommandError
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -155,6 +156,8 @@ def test_an_organiser_can_neither_see_nor_use_another_s_task_dataset_or_job(task
     assert (Task.objects.get(), Dataset.objects.get(), Job.objects.get()) == (task, dataset, job)
     assert "valid choice" in errors(save(stranger, ADD, title="Mine", slug="mine", dataset=dataset.pk))[0]
     assert stranger.get("/admin/sharedtask/user/").status_code == 403
+    on_site = f"/admin/r/{ContentType.objects.get_for_model(task).pk}/{task.pk}/"
+    assert [client.get(on_site).status_code for client in (stranger, browser_of(organiser))] == [404, 302]
 
 
 def test_each_intervention_acts_and_is_logged(admin, task, student, organiser, submit, client):

@@ -7,8 +7,9 @@ from functools import partial
 
 import pytest
 from django.db import IntegrityError, connection
+from django.utils import timezone
 
-from competition import entry, submissions, teams
+from competition import entry, quota, submissions, teams
 from competition.models import Participant, Task
 from sharedtask.errors import Refusal
 from tests import samples
@@ -124,7 +125,9 @@ def test_uploading_while_changing_team_gives_one_person_two_runs(task, student, 
     uploads = [submissions.Upload(predictions()) for _ in range(8)]
     at_once(partial(move_and_send, uploads.pop()), *(partial(submissions.submit, task, mover, u) for u in uploads))
 
-    assert task.submissions.filter(user=mover).count() == 2
+    # Those that arrived between the two teams were refused, and cost nothing.
+    left = quota.allowance(task, team_of(task, mover), timezone.now()).left
+    assert task.submissions.filter(user=mover).count() + left == 2
 
 
 def test_the_database_keeps_a_person_in_one_team(task, student):

@@ -6,14 +6,14 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 
-from baselines import jobs
+from baselines import experiment, jobs
 from baselines.taggers import BASELINES
 from competition import submissions, tasks
 from competition.admin import TaskAdmin
 from competition.models import Task
+from leaderboard import drawing
 from sharedtask.admin_base import Page
-from sharedtask.forms import refusals_on, reported
-from sharedtask.models import Job
+from sharedtask.forms import bound, refusals_on, reported
 from sharedtask.views import number, person
 
 
@@ -30,32 +30,46 @@ class UploadForm(forms.Form):
 def baselines(page: Page) -> HttpResponseBase:
     task = page.row
     if page.action == "remove":
-        submissions.remove_baseline(task, number(page.request.POST.get("id")))
+        submissions.remove_baseline(task, number(page.request.POST.get("id")), page.user)
         return redirect(page.url())
     run_form, upload_form = page.form(RunForm, "run"), page.form(UploadForm, "upload")
     if run_form.is_valid():
         with refusals_on(run_form):
-            jobs.queue(task, run_form.cleaned_data["baseline"], page.user)
+            jobs.queue(jobs.baseline_job, task, run_form.cleaned_data["baseline"], page.user)
             return redirect(page.url())
     if upload_form.is_valid():
         with refusals_on(upload_form):
-            submissions.add_baseline(task, upload_form.cleaned_data["name"], upload_form.cleaned_data["file"].read())
+            given = upload_form.cleaned_data
+            submissions.add_baseline(task, given["name"], given["file"].read(), by=page.user)
             return redirect(page.url())
     return page.render(
         "baselines/admin.html",
         casing=tasks.is_casing(task),
         rows=task.submissions.filter(team=None).order_by("pk"),
-        job=Job.objects.filter(key__startswith=jobs.key(task)).order_by("pk").last(),
+        job=jobs.latest(jobs.baseline_job, task),
         run_form=run_form,
         upload_form=upload_form,
     )
+
+
+@TaskAdmin.tool("experiment", "Training data", 16)
+def training_data(page: Page) -> HttpResponseBase:
+    job, form = jobs.latest(jobs.experiment_job, page.row), bound(RunForm, page.request)
+    if "figure" in page.request.GET and job and job.result:
+        draw = experiment.curve(job.result)
+        return drawing.reply(page.request, "learning-curve", lambda kind, theme: drawing.render(draw, kind, theme))
+    if form.is_valid():
+        with refusals_on(form):
+            jobs.queue(jobs.experiment_job, page.row, form.cleaned_data["baseline"], page.user)
+            return redirect(page.url())
+    return page.render("baselines/experiment.html", job=job, form=form)
 
 
 @admin.action(description="Run the HMM baseline on the selected tasks")
 def run_hmm(model_admin: TaskAdmin, request: HttpRequest, selected: QuerySet[Task]) -> None:
     for task in selected:
         with reported(request, f"The baseline is running on {task}, and will appear on its board."):
-            jobs.queue(task, "hmm", person(request))
+            jobs.queue(jobs.baseline_job, task, "hmm", person(request))
 
 
 TaskAdmin.actions = [*TaskAdmin.actions, run_hmm]  # type: ignore[list-item]

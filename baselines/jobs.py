@@ -2,34 +2,44 @@
 
 from __future__ import annotations
 
-from baselines import running
-from baselines.taggers import BASELINES
+from collections.abc import Callable
+from typing import Any
+
+from baselines import experiment, running
+from baselines.taggers import BASELINES, saving
 from baselines.taggers.base import Progress
-from competition import submissions, tasks
+from competition import solutions, submissions, tasks
 from competition.models import Submission, Task
-from sharedtask import jobs
+from sharedtask import blobs, jobs
 from sharedtask.errors import Refusal
 from sharedtask.models import Job, User
 
 
-def add_to_board(task: Task, name: str, progress: Progress) -> Submission:
+def add_to_board(task: Task, name: str, progress: Progress, by: User | None = None) -> Submission:
     data = tasks.casing_data(task)
-    predictions = running.predict(running.train(name, data, None, progress), data)
+    tagger = running.train(name, data, None, progress)
+    if BASELINES[name].light:
+        task.saved_models.update_or_create(name=name, defaults={"digest": blobs.store(saving.save(name, tagger))})
     message = f"baseline {name}, on version {task.data_version} of the data"
-    return submissions.add_baseline(task, BASELINES[name].title, predictions, message)
-
-
-def key(task: Task, name: str = "") -> str:
-    return f"baseline:{task.pk}:{name}"
-
-
-def queue(task: Task, name: str, by: User) -> Job:
-    if not tasks.is_casing(task):
-        raise Refusal(f"{task} is not a casing task. Upload a baseline's predictions under Baselines instead.")
-    title = f"Run the {BASELINES[name].title} on {task}"
-    return jobs.enqueue(baseline_job, title, key(task, name), owner=by, task_id=task.pk, name=name)
+    return submissions.add_baseline(task, BASELINES[name].title, running.predict(tagger, data), message, by)
 
 
 def baseline_job(run: jobs.Run, task_id: int, name: str) -> None:
     if task := Task.objects.filter(pk=task_id).first():
-        add_to_board(task, name, run.progress)
+        add_to_board(task, name, run.progress, run.job.owner)
+
+
+def experiment_job(run: jobs.Run, task_id: int, name: str) -> experiment.Table | None:
+    task = Task.objects.filter(pk=task_id).first()
+    return experiment.run(name, tasks.casing_data(task), solutions.of(task), task.scorer, run.progress) if task else None
+
+
+def queue(job: Callable[..., Any], task: Task, name: str, by: User) -> Job:
+    if not tasks.is_casing(task):
+        raise Refusal(f"{task} is not a casing task. Upload a baseline's predictions under Baselines instead.")
+    title = f"{'Run' if job is baseline_job else 'Vary the training data of'} “{BASELINES[name].title}” on {task}"
+    return jobs.enqueue(job, title, f"{job.__name__}:{task.pk}:{name}", owner=by, task_id=task.pk, name=name)
+
+
+def latest(job: Callable[..., Any], task: Task) -> Job | None:
+    return Job.objects.filter(key__startswith=f"{job.__name__}:{task.pk}:").order_by("pk").last()

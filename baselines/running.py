@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from datasets.stripping import CASE, PUNCT
 from sharedtask.errors import BadFile
 
 
-def train(name: str, data: CasingData, parts: str | None, progress: Progress) -> Tagger:
+def train(name: str, data: CasingData, parts: str | None, progress: Progress, **options: Any) -> Tagger:
+    tagger = BASELINES[name].tagger
     progress(0, "Reading the training files")
     files = {file: data.training(file) for file in data.select(parts)}
     if not any(text.words for text in files.values()):
@@ -21,7 +23,7 @@ def train(name: str, data: CasingData, parts: str | None, progress: Progress) ->
     news = [text for file, text in files.items() if not data.is_wiki(file)]
     wiki = [text for file, text in files.items() if data.is_wiki(file)]
     progress(0.05, "Training")
-    return BASELINES[name].train(Training(news, wiki, progress=progress))
+    return tagger.train(Training(news, wiki, progress=progress, **options))
 
 
 def predict(tagger: Tagger, data: CasingData) -> bytes:

@@ -5,4 +5,5 @@ from baselines import views
 urlpatterns = [
     path("tasks/<slug:slug>/starter-kit.zip", views.kit, name="starter_kit"),
     path("tasks/<slug:slug>/submit.py", views.client, name="client"),
+    path("tasks/<slug:slug>/try/", views.try_it, name="try_it"),
 ]

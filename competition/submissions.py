@@ -12,7 +12,7 @@ from django.db import DatabaseError
 from django.utils import timezone
 
 from competition import quota, schedule, solutions, standings
-from competition.locking import changing
+from competition.locking import changing, log
 from competition.models import Statistics, Submission, Task, Team
 from competition.models.submissions import MESSAGE_LENGTH
 from competition.scoring import statistics
@@ -158,21 +158,27 @@ def _in_flight(task: Task, now: datetime) -> Iterator[None]:
             flight.delete()
 
 
-def add_baseline(task: Task, name: str, data: bytes, message: str = "") -> Submission:
-    """Puts a marked row on the board, in place of any earlier one of that name."""
+def add_baseline(task: Task, name: str, data: bytes, message: str = "", by: User | None = None) -> Submission:
+    """Puts a marked row on the board. It replaces any of that name and keeps its id, and so its place in the list."""
     file = {"digest": blobs.store(data), "file_name": blobs.file_name(f"{name}.csv")}
     while True:
         scored = score(task, data)
         with changing(task) as current:
             if (current.solution, current.metric) == (task.solution, task.metric):
-                current.submissions.filter(baseline=name).delete()
-                return scored.create(current, baseline=name, message=message, **file)
+                earlier = current.submissions.filter(baseline=name)
+                pk = earlier.values_list("pk", flat=True).first()
+                earlier.delete()
+                if by:
+                    log(current, by, f"{'Replaced' if pk else 'Added'} the baseline {name}.")
+                return scored.create(current, pk=pk, baseline=name, message=message, **file)
         task = current
 
 
-def remove_baseline(task: Task, run_id: int) -> None:
+def remove_baseline(task: Task, run_id: int, by: User) -> None:
     with changing(task):
-        task.submissions.filter(team=None, pk=run_id).delete()
+        if run := task.submissions.filter(team=None, pk=run_id).first():
+            run.delete()
+            log(task, by, f"Removed the baseline {run.baseline}.")
 
 
 def choose_finals(task: Task, user: User, run_ids: set[int]) -> None:

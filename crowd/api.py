@@ -59,7 +59,7 @@ class AnswerSerializer(serializers.Serializer):
 def as_json(campaign: Campaign, lease: Lease) -> dict[str, Any]:
     item, scheme = lease.item, campaign.scheme
     # A gold question must look like any other item.
-    found = {"lease": lease.token, "item": item.key.removeprefix("question:"), "choices": scheme.labels}
+    found: dict[str, Any] = {"lease": lease.token, "item": item.key.removeprefix("question:"), "choices": scheme.labels}
     found["expires_at"] = lease.expires_at
     if scheme.is_sequence:
         return found | {"tokens": item.tokens, "needs_choice": scheme.required(item.plain)}

@@ -14,7 +14,7 @@ from django.db import transaction
 
 from crowd.methods import files
 from crowd.methods.items import Record
-from crowd.methods.schemes import Codes, Scheme
+from crowd.methods.schemes import ENTITY_TYPES, Codes, Scheme
 from crowd.methods.strategy import Strategy
 from crowd.models import Campaign, Item, Queue
 from sharedtask import blobs, jobs
@@ -47,6 +47,7 @@ class Sources:
         everything = [record for some in records.values() for record in some]
         if not labels and any(record.gold is not None for record in everything):
             labels = Scheme.inferred([Record(record.item, record.gold) for record in everything]).choices
+            labels = () if kind == "entities" and set(labels) <= set(ENTITY_TYPES) else labels
         sources = cls(Scheme.checked(kind, labels), test=others.get("test"))
         states = {"items": Item.State.NEW, "seed": Item.State.SEED, "questions": Item.State.QUESTION}
         for name, some in records.items():

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
+import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,8 @@ from datasets import folders
 from datasets.building.options import Options
 from datasets.models import Dataset
 from sharedtask import blobs, jobs
-from sharedtask.errors import BadFile
+from sharedtask.errors import BadFile, Refusal
+from sharedtask.models import Job
 
 
 def folder_digests(folder: Path) -> dict[str, str]:
@@ -45,15 +48,57 @@ def queue_build(dataset: Dataset, options: Options) -> None:
 
 
 def build_job(run: jobs.Run, dataset_id: int) -> None:
-    from datasets.building.builder import build
+    from datasets.building.builder import assemble
 
     dataset = Dataset.objects.filter(pk=dataset_id).first()
-    if dataset is None:
+    if dataset is None or dataset.files:
         return
+    digests = _strip_everywhere(run, dataset)
+    parts = (
+        ({"kind": one["kind"], "name": one["name"], "bytes": blobs.size(one["digest"]), "sha256": one["digest"]}, blobs.stream(part))
+        for one, part in zip(dataset.sources, digests, strict=True)
+    )
     with tempfile.TemporaryDirectory() as scratch:
-        paths: dict[str, list[Path]] = {"news": [], "wikipedia": []}
-        for number, source in enumerate(dataset.sources):
-            paths[source["kind"]].append(blobs.copy(source["digest"], Path(scratch, str(number), source["name"])))
         out = Path(scratch, "dataset")
-        manifest = build(paths["news"], paths["wikipedia"], out, Options(**dataset.options), run.progress)
+        manifest = assemble(parts, out, Options(**dataset.options), run.progress)
         Dataset.objects.filter(pk=dataset_id).update(files=folder_digests(out), manifest=manifest)
+    for digest in digests:
+        blobs.discard(digest)
+
+
+def _strip_everywhere(run: jobs.Run, dataset: Dataset) -> list[str]:
+    """Queues a job for each file, for any worker to take. This worker takes them too, so it needs no other."""
+    ids = []
+    for number, source in enumerate(dataset.sources):
+        key, title = f"dataset:{dataset.pk}:{number}", f"Strip {source['name']} for {dataset}"
+        earlier = Job.objects.filter(key=key).exclude(state=jobs.FAILED).first()  # from before a crash
+        arguments = {"dataset_id": dataset.pk, "number": number, "owner": dataset.owner}
+        ids.append((earlier or jobs.enqueue(part_job, title, key, **arguments)).pk)  # type: ignore[arg-type]
+    while True:
+        parts = Job.objects.filter(pk__in=ids).order_by("pk")
+        if failed := parts.filter(state=jobs.FAILED).first():
+            parts.filter(state=jobs.QUEUED).delete()
+            raise Refusal(failed.message)
+        done = dict(parts.filter(state=jobs.DONE).values_list("pk", "result"))
+        if len(done) == len(ids):
+            return [done[pk] for pk in ids]
+        run.progress(0.7 * len(done) / len(ids), f"Reading: {len(done):,} of {len(ids):,} files done")
+        if waiting := parts.filter(state=jobs.QUEUED).last():  # the others start from the first
+            jobs.run(waiting.pk, run, share=0.7 / len(ids))
+        else:
+            time.sleep(0.2)
+
+
+def part_job(run: jobs.Run, dataset_id: int, number: int) -> str:
+    from datasets.building.parts import write_part
+
+    if not (dataset := Dataset.objects.filter(pk=dataset_id).first()):
+        raise Refusal("The dataset was deleted.")
+    source = dataset.sources[number]
+    alone = sum(other["kind"] == source["kind"] for other in dataset.sources) == 1
+    with tempfile.TemporaryDirectory() as scratch, Path(scratch, "part").open("w+b") as part:
+        path = blobs.copy(source["digest"], Path(scratch, "source", source["name"]))
+        # Tagged, so that no other build has the same stored file and it can be discarded.
+        write_part(path, part, alone=alone, processes=os.cpu_count() or 1, tag=run.job.key, progress=run.progress)
+        part.flush()
+        return blobs.store(Path(part.name))

@@ -6,6 +6,6 @@ class LeaderboardConfig(AppConfig):
 
     def ready(self) -> None:
         from competition.locking import task_changed
-        from leaderboard import analysis
+        from leaderboard import analysis, tools  # noqa: F401  # importing tools registers them
 
         task_changed.connect(analysis.queue)

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from leaderboard import api
-from leaderboard.views import board
+from leaderboard.views import board, plots, report, runs
 
 urlpatterns = [
     path("api/v1/tasks/<slug:slug>/leaderboard/", api.Leaderboard.as_view(), name="api_leaderboard"),
@@ -9,4 +9,9 @@ urlpatterns = [
     path("tasks/<slug:slug>/leaderboard.csv", board.as_csv, name="leaderboard_csv"),
     path("tasks/<slug:slug>/leaderboard/theatre/", board.theatre, name="theatre"),
     path("tasks/<slug:slug>/leaderboard/embed/", board.embed, name="embed"),
+    path("tasks/<slug:slug>/leaderboard/plots/", plots.listing, name="plots"),
+    path("tasks/<slug:slug>/leaderboard/plots/<slug:name>/", plots.plot, name="plot"),
+    path("tasks/<slug:slug>/leaderboard/compare/", runs.compare, name="compare"),
+    path("tasks/<slug:slug>/leaderboard/report/", report.show, name="report"),
+    path("tasks/<slug:slug>/submissions/<int:pk>/mistakes/", runs.mistakes, name="mistakes"),
 ]

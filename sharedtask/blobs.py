@@ -11,6 +11,8 @@ import io
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -62,6 +64,17 @@ def store(content: bytes | Path | IO[bytes] | File[Any]) -> str:
 
 def exists(digest: str) -> bool:
     return default_storage.exists(_name(digest))
+
+
+def discard(digest: str) -> None:
+    """Only for a file that nothing else can name."""
+    default_storage.delete(_name(digest))
+
+
+def digests() -> Iterator[str]:
+    with suppress(FileNotFoundError):  # nothing is stored yet
+        for folder in default_storage.listdir("")[0]:
+            yield from (name for name in default_storage.listdir(folder)[1] if len(name) == 64 and name.startswith(folder))
 
 
 def stream(digest: str) -> IO[bytes]:

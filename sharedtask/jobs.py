@@ -31,8 +31,8 @@ QUEUED, RUNNING, DONE, FAILED = Job.State.QUEUED, Job.State.RUNNING, Job.State.D
 class Run:
     """One attempt at a job."""
 
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, job: Job, parent: Run | None = None, share: float = 0) -> None:
+        self.job, self.parent, self.share = job, parent, share
         self.done, self.message = 0.0, ""
         self.ended = threading.Event()
 
@@ -42,6 +42,8 @@ class Run:
         return Job.objects.filter(pk=self.job.pk, state=RUNNING, attempts=self.job.attempts)
 
     def progress(self, done: float, message: str) -> None:
+        if self.parent:
+            self.parent.progress(self.parent.done + self.share * (done - self.done), message)
         self.done, self.message = done, message
 
     def beat(self) -> None:
@@ -84,10 +86,11 @@ def send(job: Job, delay: float = 0) -> None:
         logger.warning("The broker did not take job %s, which stays queued: %s", job.pk, error)
 
 
-def run(job_id: int) -> None:
+def run(job_id: int, parent: Run | None = None, share: float = 0) -> None:
+    """A job that runs another inside itself passes its own Run, and the share of its work that the other is."""
     if not (job := _claim(job_id)):
         return
-    attempt = Run(job)
+    attempt = Run(job, parent, share)
     heart = threading.Thread(target=attempt.beat, daemon=True)
     heart.start()
     try:

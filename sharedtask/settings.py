@@ -1,5 +1,6 @@
 """Settings. Each one that a site may change comes from the environment; docs/settings.md lists them."""
 
+from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,6 +13,7 @@ from sharedtask.data_folder import PACKAGE, data_folder, secret_key
 env = environ.Env()
 
 DATA_DIR = data_folder()
+SECRET_KEY_IS_SET = bool(env.str("SHAREDTASK_SECRET_KEY", ""))
 SECRET_KEY = env.str("SHAREDTASK_SECRET_KEY", "") or secret_key(DATA_DIR)
 DEBUG = env.bool("SHAREDTASK_DEBUG", False)
 SITE_NAME = env.str("SHAREDTASK_NAME", "sharedtask")
@@ -116,21 +118,39 @@ if "sqlite" in _database["ENGINE"]:
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
-DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+    _database["CONN_MAX_AGE"] = 600
+else:
+    # A pool, since a connection for each thread of each process would soon pass PostgreSQL's default of 100.
+    _pool = {"min_size": 1, "max_size": env.int("SHAREDTASK_DB_CONNECTIONS", 10), "timeout": 20, "reconnect_timeout": 4}
+    _database["OPTIONS"] = {"pool": _pool, **_database.get("OPTIONS", {})}
+DATABASES = {"default": {**_database, "CONN_HEALTH_CHECKS": True}}
 
 REDIS_URL = env.str("REDIS_URL", "")
 CACHES: dict[str, Any] = {
     "default": {
-        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "BACKEND": "sharedtask.caches.Files",
         "LOCATION": DATA_DIR / "cache",
         "OPTIONS": {"MAX_ENTRIES": 5000},
     }
 }
+if REDIS_URL:
+    _timeouts = {"socket_connect_timeout": 1, "socket_timeout": 1}
+    CACHES["default"] = {"BACKEND": "sharedtask.caches.Redis", "LOCATION": REDIS_URL, "OPTIONS": _timeouts}
 MEDIA_ROOT = DATA_DIR / "files"  # never served: every download passes through a view that checks who asks
 STORAGES: dict[str, Any] = {
     "default": {"BACKEND": "sharedtask.blobs.DiskStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if _bucket := env.str("SHAREDTASK_S3_BUCKET", ""):  # boto3 itself reads AWS_ACCESS_KEY_ID and the like
+    _place = {"bucket_name": _bucket, "endpoint_url": env.str("SHAREDTASK_S3_URL", "") or None, "location": "files"}
+    STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _place | {"max_memory_size": 2**24}}
+for _wanted, _module, _extra in (
+    ("postgres" in _database["ENGINE"], "psycopg_pool", "postgres"),
+    (REDIS_URL, "redis", "postgres"),
+    (_bucket, "storages", "s3"),
+):
+    if _wanted and not find_spec(_module):
+        raise ImproperlyConfigured(f'These settings need {_module}. Install it with: pip install ".[{_extra}]"')
 DATA_UPLOAD_MAX_NUMBER_FILES = 2000  # English Gigaword comes as about a thousand files
 
 # Mail
@@ -192,6 +212,9 @@ RATE_LIMITS = {
     "post": 30,
     "join_code": 20,
     "new_worker": 300,
+    "compare": 1000,
+    "report": 300,
+    "try": 300,
     **env.dict("SHAREDTASK_RATE_LIMITS", cast={"value": int}, default={}),
 }
 

@@ -5,19 +5,27 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pkgutil import resolve_name
 
-from baselines.taggers.base import Tagger, Training
+from baselines.taggers.base import Tagger
 
 
 @dataclass(frozen=True)
 class Baseline:
     title: str
     path: str
+    light: bool = True
+    """Whether a web process can afford to load it and tag with it, for the Try it page."""
 
-    def train(self, training: Training) -> Tagger:
-        return resolve_name(f"baselines.taggers.{self.path}")(training)
+    @property
+    def tagger(self) -> type[Tagger]:
+        return resolve_name(f"baselines.taggers.{self.path}")
 
 
 BASELINES = {
     "hmm": Baseline("HMM baseline", "hmm:Hmm"),
-    "hmm-nltk": Baseline("NLTK HMM baseline", "hmm_nltk:NltkHmm"),
+    "crf": Baseline("CRF baseline", "crf:Crf"),
+    "transformer": Baseline("Transformer baseline", "transformer:Transformer", light=False),
+    "hmm-nltk": Baseline("NLTK HMM baseline", "hmm_nltk:NltkHmm", light=False),
+    "most-frequent": Baseline("Most frequent label", "floors:MostFrequent"),
+    "everything": Baseline("Label everything", "floors:Everything", light=False),
+    "nothing": Baseline("Label nothing", "floors:Nothing", light=False),
 }

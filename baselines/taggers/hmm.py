@@ -4,35 +4,48 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import repeat
+from typing import Self
 
 import numpy as np
 from hmmlearn.hmm import CategoricalHMM
-from numpy.typing import NDArray
 
-from baselines.taggers.base import Classes, Training, classes_of
+from baselines.taggers.base import LABELS_OF_CLASS, Array, Classes, Tagger, Training, classes_of, pack_words, unpack_words
 
 LIDSTONE = 0.1
 """NLTK's default smoothing, which the 2013 baseline used. Without it one unseen word derails the rest of the text."""
 
 
-def _smoothed(counts: NDArray[np.int64]) -> NDArray[np.float64]:
+def _smoothed(counts: Array) -> Array:
     return (counts + LIDSTONE) / (counts + LIDSTONE).sum(axis=-1, keepdims=True)
 
 
-class Hmm:
-    def __init__(self, training: Training) -> None:
-        text = training.joined()
-        self.vocabulary = {word: code for code, word in enumerate(dict.fromkeys(text.words))}
-        size = len(self.vocabulary) + 1  # the last code stands for every unseen word
-        states = classes_of(text).astype(np.int64)
-        self.model = CategoricalHMM(n_components=4, n_features=size)
-        self.model.startprob_ = _smoothed(np.bincount(states[:1], minlength=4))
-        self.model.transmat_ = _smoothed(np.bincount(4 * states[:-1] + states[1:], minlength=16).reshape(4, 4))
-        emissions = np.bincount(states * size + self._codes(text.words), minlength=4 * size).reshape(4, size)
-        self.model.emissionprob_ = _smoothed(emissions)
+def _codes(vocabulary: dict[str, int], words: Sequence[str]) -> Array:
+    """The last code stands for every unseen word."""
+    return np.fromiter(map(vocabulary.get, words, repeat(len(vocabulary))), np.int64, len(words))
 
-    def _codes(self, words: Sequence[str]) -> NDArray[np.int64]:
-        return np.fromiter(map(self.vocabulary.get, words, repeat(len(self.vocabulary))), np.int64, len(words))
+
+class Hmm(Tagger):
+    def __init__(self, state: dict[str, Array]) -> None:
+        super().__init__(state)
+        self.vocabulary = {word: code for code, word in enumerate(unpack_words(state["words"]))}
+        self.model = CategoricalHMM(n_components=4, n_features=len(self.vocabulary) + 1)
+        self.model.startprob_, self.model.transmat_ = _smoothed(state["starts"]), _smoothed(state["moves"])
+        self.model.emissionprob_ = _smoothed(state["emissions"])
+
+    @classmethod
+    def train(cls, training: Training) -> Self:
+        text = training.joined()
+        vocabulary = {word: code for code, word in enumerate(dict.fromkeys(text.words))}
+        size, states = len(vocabulary) + 1, classes_of(text).astype(np.int64)
+        counts = {
+            "starts": np.bincount(states[:1], minlength=4),
+            "moves": np.bincount(4 * states[:-1] + states[1:], minlength=16).reshape(4, 4),
+            "emissions": np.bincount(states * size + _codes(vocabulary, text.words), minlength=4 * size).reshape(4, size),
+        }
+        return cls({"words": pack_words(list(vocabulary)), **counts})
+
+    def probabilities(self, words: Sequence[str]) -> Array:
+        return self.model.predict_proba(_codes(self.vocabulary, words)[:, None]) @ LABELS_OF_CLASS
 
     def tag(self, words: Sequence[str]) -> Classes:
-        return self.model.predict(self._codes(words)[:, None]).astype(np.uint8)
+        return self.model.predict(_codes(self.vocabulary, words)[:, None]).astype(np.uint8)

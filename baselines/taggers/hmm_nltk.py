@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 from nltk.tag import HiddenMarkovModelTagger
 
-from baselines.taggers.base import Classes, Training
+from baselines.taggers.base import LABELS_OF_CLASS, Array, Tagger, Training, classes_of, pack_words, unpack_words
 
 
-class NltkHmm:
-    def __init__(self, training: Training) -> None:
+class NltkHmm(Tagger):
+    """NLTK's model can be saved only by pickling, so its state is its training text."""
+
+    def __init__(self, state: dict[str, Array]) -> None:
+        super().__init__(state)
+        text = list(zip(unpack_words(state["words"]), state["classes"].tolist(), strict=True))
+        self.model = HiddenMarkovModelTagger.train([text])
+
+    @classmethod
+    def train(cls, training: Training) -> Self:
         text = training.joined()
-        self.model = HiddenMarkovModelTagger.train([list(zip(text.words, text.classes, strict=True))])
+        return cls({"words": pack_words(text.words), "classes": classes_of(text)})
 
-    def tag(self, words: Sequence[str]) -> Classes:
-        return np.array([label for _, label in self.model.tag(list(words))], dtype=np.uint8)
+    def probabilities(self, words: Sequence[str]) -> Array:
+        return LABELS_OF_CLASS[np.array([label for _, label in self.model.tag(list(words))])]

@@ -1,4 +1,4 @@
-"""Any marketplace that passes an id in the link and takes a completion code: CloudResearch Connect, SONA and the like."""
+"""Any marketplace that passes an id in the link and takes a code, such as CloudResearch Connect or SONA."""
 
 from __future__ import annotations
 

@@ -82,7 +82,7 @@ def create_draft(study: Study, link: str) -> tuple[str, int]:
     code = {"code": study.completion_code, "code_type": "COMPLETED", "actions": [{"action": "MANUALLY_REVIEW"}]}
     body = {
         "name": study.campaign.title,
-        "description": f"Label {study.items_each} short English texts. Instructions and examples are on the first page.",
+        "description": f"Label {study.items_each} short English texts. The first page has instructions.",
         "external_study_url": link + PARAMETERS,
         "prolific_id_option": "url_parameters",
         "completion_codes": [code],

@@ -15,7 +15,12 @@ from crowd.methods.selection import SELECTORS, uncertainty
 from crowd.methods.strategy import ACCEPTED, OPEN, Decision, Strategy
 from crowd.methods.worker_model import Quality
 
-T = dict(WORTH=1.0, FLOOR=0.05, OVERHEAD=5, FIRST=2, SKIP=99.0)
+WORTH = 0.5
+"""What an uncertain label in a new item is worth against one in an item that has answers: it takes two votes."""
+CONFIDENT = 0.05
+"""With fewer wrong labels expected than this, an item gets no more votes."""
+OVERHEAD = 10
+"""Tokens added to an item's price when ranking by cost, or one-word items would always win."""
 FEWEST_TO_JUDGE = 5
 
 
@@ -71,7 +76,7 @@ def plan(pool: Pool, evidence: Evidence, strategy: Strategy, shuffled: Array, *,
     pieces = {place: decision.pieces for place, decision in decisions.items()}
     learner = learners.train(pool, pieces | {place: [(0, codes)] for place, codes in evidence.known.items()})
     fresh = shuffled[~np.isin(shuffled, [*answered, *evidence.known, *evidence.exhausted])]
-    prices = pool.sizes + T["OVERHEAD"] if strategy.cost == "tokens" else np.ones(len(pool.sizes))
+    prices = pool.sizes + OVERHEAD if strategy.cost == "tokens" else np.ones(len(pool.sizes))
     going_rate = 0.0
     if learner and len(fresh) and ((selector := SELECTORS[strategy.select]) or doubts):
         probabilities = learner.probabilities(pool)
@@ -84,7 +89,7 @@ def plan(pool: Pool, evidence: Evidence, strategy: Strategy, shuffled: Array, *,
     for place, doubt in doubts.items():
         if place not in evidence.known and place not in evidence.exhausted:
             wanted = _votes_wanted(
-                evidence.answers[place], doubt, T["WORTH"] * going_rate * prices[place], strategy, trusted
+                evidence.answers[place], doubt, WORTH * going_rate * prices[place], strategy, trusted
             )
             if wanted > len(evidence.answers[place]):
                 decisions[place] = Decision(OPEN, wanted, decisions[place].labels)
@@ -96,4 +101,4 @@ def _votes_wanted(workers: Collection[str], doubt: float, rival: float, strategy
     count = len(workers)
     if count >= strategy.max_votes or not trusted.isdisjoint(workers):
         return count
-    return count + (count < strategy.first_votes or doubt > max(rival, T["FLOOR"]))
+    return count + (count < strategy.first_votes or doubt > max(rival, CONFIDENT))

@@ -43,7 +43,7 @@ class Strategy:
         defaults: dict[str, object] = {"max_votes": 4, "alpha": 0.75} if two_classes else {}
         if given.get("combine", "aware") == "aware":
             defaults |= {
-                "block_below": 0.5 if scheme.is_sequence else 0.1 + 1 / len(scheme.labels),
+                "block_below": {"entities": 0.65, "casing": 0.5}.get(scheme.kind, 0.1 + 1 / len(scheme.labels)),
                 "bypass_above": 0.85,
             }
         return cls(**defaults | given)  # type: ignore[arg-type]

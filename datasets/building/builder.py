@@ -12,13 +12,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from datasets import folders
 from datasets.building.options import NEWS_PARTS, Options
 from datasets.building.overlap import Overlap
+from datasets.building.parts import read_part
 from datasets.building.passages import Passage
 from datasets.building.splitting import deal, targets
 from datasets.building.spool import Spool, batched, prepared
@@ -29,6 +30,8 @@ from datasets.readers.base import Document
 from sharedtask.errors import BadFile, Refusal
 
 Progress = Callable[[float, str], None]
+Part = tuple[dict[str, Any], IO[bytes]]
+"""A source as the manifest lists it, and its stripped documents."""
 READING_SHARE = 0.7
 
 
@@ -43,6 +46,16 @@ def build(
     """Builds the dataset in `out` and returns its manifest. The folder appears whole or not at all."""
     if not news and not wikipedia:
         raise Refusal("Give some text to build from: news, Wikipedia or both.")
+    corpora = {"news": news, "wikipedia": wikipedia}
+    return _build(lambda job: job.read(corpora, processes or os.cpu_count() or 1), out, options, progress)
+
+
+def assemble(parts: Iterable[Part], out: Path, options: Options, progress: Progress) -> dict[str, Any]:
+    """The same as `build`, byte for byte, from files that `parts.write_part` has stripped. News comes first."""
+    return _build(lambda job: job.read_parts(parts), out, options, progress)
+
+
+def _build(read: Callable[[_Build], None], out: Path, options: Options, progress: Progress) -> dict[str, Any]:
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise Refusal(f"{out} already exists and is not empty. Choose another folder, or remove this one.")
     out = out.resolve()
@@ -51,7 +64,7 @@ def build(
         folder = Path(scratch, "dataset")
         with Path(scratch, "spool").open("w+b") as file:
             job = _Build(Spool(file), Writer(folder, options.layout), options, progress)
-            job.read({"news": news, "wikipedia": wikipedia}, processes or os.cpu_count() or 1)
+            read(job)
             job.write()
         manifest = job.manifest()
         (folder / folders.MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
@@ -80,6 +93,15 @@ class _Build:
                 for document in documents:
                     self.spool.add(document)
             self.corpora[kind] = range(start, len(self.spool))
+
+    def read_parts(self, parts: Iterable[Part]) -> None:
+        for source, file in parts:
+            start = self.corpora.get(source["kind"], range(len(self.spool), 0)).start
+            with file:
+                for document in read_part(file, self.skipped):
+                    self.spool.add(document)
+            self.sources.append(source)
+            self.corpora[source["kind"]] = range(start, len(self.spool))
 
     def _documents(self, kind: str, paths: list[Path], total: int) -> Iterator[Document]:
         for path in paths:

@@ -42,8 +42,9 @@ def damage_refused(name: str, errors: tuple[type[Exception], ...] = DAMAGE) -> I
         ) from error
 
 
-def read_path(path: Path | str) -> bytes:
+def read_path(path: Path | str, check_size: Callable[[int], None] = lambda size: None) -> bytes:
     try:
+        check_size(Path(path).stat().st_size)
         return Path(path).read_bytes()
     except OSError as error:
         raise BadFile(f"Cannot read {path}: {error.strerror}.") from error

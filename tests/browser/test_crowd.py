@@ -1,5 +1,4 @@
 import json
-import re
 
 from playwright.sync_api import expect
 
@@ -72,7 +71,7 @@ def test_raw_text_goes_through_voting_to_a_training_file(site, visitor, dataset,
     choose_file(teacher, "Items", "yes zork met quux\n", "talk.txt")
     teacher.get_by_label("Labels by").select_option("vote")
     press(teacher, "Save")
-    link = teacher.get_by_role("link", name=re.compile("/label/")).get_attribute("href")
+    link = teacher.get_by_role("link", name="/label/").get_attribute("href")
     for strokes, sentence in (
         ("c , ArrowRight c End c .", "Yes, Zork met Quux."),
         ("c End c .", "Yes zork met Quux."),

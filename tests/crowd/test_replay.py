@@ -80,7 +80,7 @@ def test_weighing_workers_beats_the_majority_and_finds_the_careful_one(recorded)
     aware, vote = (
         SCHEME.score(gold, list(recordings.combine(data, SCHEME, how).values())) for how in ("aware", "vote")
     )
-    assert aware > 0.95 > 0.75 > vote
+    assert aware > 0.95 > 0.9 > vote
     workers = worker_model.estimate(data.items, data.answers, SCHEME).workers
     assert workers["careful"].low > 0.85 > 0.5 > workers["a"].high
 

@@ -1,24 +1,39 @@
 from argparse import ArgumentParser
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from baselines import running
-from baselines.taggers import BASELINES
+from baselines.management.training import add_training_arguments, training_options
+from baselines.taggers import saving
 from datasets.folders import CasingData
 from sharedtask import commands
+from sharedtask.errors import Refusal
+from sharedtask.reading.archives import read_path
 
 
 class Command(commands.Command):
     help = "Trains a baseline on a dataset folder and writes its submission."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name", choices=BASELINES)
-        parser.add_argument("dataset", type=Path)
+        add_training_arguments(parser)
         parser.add_argument("--out", required=True, type=Path, metavar="FILE")
         parser.add_argument("--train", metavar="PARTS", help="such as train,wiki0-5 (default: all the training files)")
+        parser.add_argument("--save", type=Path, metavar="FILE", help="keep the model")
+        parser.add_argument("--load", metavar="FILE", help="use a saved model, and do not train")
 
-    def handle(self, *args: Any, name: str, dataset: Path, out: Path, train: str | None, **options: Any) -> None:
+    def handle(self, *args: Any, name: str, dataset: Path, out: Path, save: Path | None, **options: Any) -> None:
         data = CasingData.from_folder(dataset)
         with commands.output(out) as file, commands.progress_bar() as progress:
-            file.write(running.predict(running.train(name, data, train, progress), data))
+            with commands.output(save) if save else nullcontext() as model_file:
+                if options["load"]:
+                    kind, tagger = saving.load(read_path(options["load"]))
+                    if kind != name:
+                        raise Refusal(f"{options['load']} is a model of {kind}, not of {name}.")
+                else:
+                    tagger = running.train(name, data, options["train"], progress, **training_options(options))
+                if model_file:
+                    model_file.write(saving.save(name, tagger))
+            progress(1, "Tagging the test text")
+            file.write(running.predict(tagger, data))
         self.note(f"Wrote {out}")

@@ -10,7 +10,7 @@ from datasets import demo
 from sharedtask import commands
 
 SLUG = "casing-demo"
-ON_THE_BOARD = ["hmm"]
+ON_THE_BOARD = ["hmm", "crf"]
 
 
 class Command(commands.SiteCommand):

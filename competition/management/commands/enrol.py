@@ -25,6 +25,8 @@ class Command(commands.SiteCommand):
     def handle(self, *args: Any, slug: str, roster: str, out: Path | None, dry_run: bool, **options: Any) -> None:
         task = visibility.get_task(slug)
         people, notes = read_roster(read_path(roster))
+        for note in notes:
+            self.note(note)
         if dry_run:
             for outcome in rosters.preview(task, people, None):
                 self.stdout.write(f"{outcome.person.email}\t{outcome.team}\t{outcome.status}")
@@ -36,8 +38,6 @@ class Command(commands.SiteCommand):
                 file.write(links.encode())
             else:
                 self.stdout.write(links.replace("\r\n", "\n"))
-        for note in notes:
-            self.note(note)
         for outcome in outcomes:
             if outcome.status == rosters.HELD:
                 self.note(f"{outcome.person.email} is registered but not verified. It is held: settle it in the admin.")

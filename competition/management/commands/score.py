@@ -1,6 +1,5 @@
 import json
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any
 
 from competition.management.scoring import add_scoring_arguments, load_solution
@@ -18,10 +17,9 @@ class Command(commands.Command):
         parser.add_argument("submission")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if (path := Path(options["submission"])).is_file():
-            check_size(path.stat().st_size)
+        data = read_path(options["submission"], check_size)
         solution, metric = load_solution(options)
-        result = score_file(solution, read_path(path), metric)
+        result = score_file(solution, data, metric)
         if options["json"]:
             self.stdout.write(json.dumps(result.as_json()))
             return

@@ -31,6 +31,7 @@ class Command(SiteCommand):
                 "Ctrl-C stops it.",
             ]
             connection.close()
+            getattr(connection, "close_pool", bool)()
             # With no address given, visitors from other machines may know this one by any name.
             shared = host not in settings.ALLOWED_HOSTS and not settings.SITE_URL
             names = {"SHAREDTASK_ALLOWED_HOSTS": os.environ.get("SHAREDTASK_ALLOWED_HOSTS", "*")} if shared else {}

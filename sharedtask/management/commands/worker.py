@@ -1,6 +1,7 @@
 import logging
 import threading
 import time
+import warnings
 from argparse import ArgumentParser
 from typing import Any
 
@@ -22,6 +23,7 @@ class Command(BaseCommand):
         parser.add_argument("--concurrency", type=int, help="jobs at once (default: 4 short, 1 long)")
 
     def handle(self, *args: Any, queue: str, concurrency: int | None, **options: Any) -> None:
+        warnings.filterwarnings("ignore", "You're running the worker with superuser")  # it accepts no pickles
         app = application()
         app.task(name=RUN)(_run)
         threading.Thread(target=_sweep, args=[queue], daemon=True).start()
@@ -37,7 +39,10 @@ class Command(BaseCommand):
 
 def _run(job_id: int) -> None:
     close_old_connections()
-    jobs.run(job_id)
+    try:
+        jobs.run(job_id)
+    finally:
+        close_old_connections()
 
 
 def _sweep(queue: str) -> None:

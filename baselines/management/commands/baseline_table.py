@@ -1,0 +1,36 @@
+import json
+from argparse import ArgumentParser
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from baselines import experiment
+from baselines.management.training import add_training_arguments, training_options
+from competition.management.scoring import load_solution
+from competition.scoring.metrics import DEFAULT_METRIC
+from datasets.folders import SOLUTION, CasingData
+from leaderboard import drawing
+from sharedtask import commands
+from sharedtask.errors import Refusal
+
+
+class Command(commands.Command):
+    help = "The 2013 paper's Table 1: a baseline trained on the news, on more and more Wikipedia, and on both."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_training_arguments(parser)
+        parser.add_argument("--plot", type=Path, metavar="FILE", help="the learning curve, as .svg, .png or .pdf")
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *args: Any, name: str, dataset: Path, plot: Path | None, **options: Any) -> None:
+        if plot and plot.suffix[1:] not in drawing.FORMATS:
+            raise Refusal("The plot's name must end in .svg, .png or .pdf.")
+        data = CasingData.from_folder(dataset)
+        solution, metric = load_solution({"solution": dataset / SOLUTION, "metric": DEFAULT_METRIC})
+        with commands.output(plot) if plot else nullcontext() as file, commands.progress_bar() as progress:
+            table = experiment.run(name, data, solution, metric, progress, **training_options(options))
+            if file and plot:
+                file.write(drawing.render(experiment.curve(table), plot.suffix[1:]))
+        lines = [f"{'Training data':<20}{'Words':>10}{'Public':>9}{'Private':>9}"]
+        lines += ["{training:<20}{words:>10,}{public:>9.4f}{private:>9.4f}".format(**row) for row in table]
+        self.stdout.write(json.dumps({"results": table}) if options["json"] else "\n".join(lines))

@@ -1,0 +1,40 @@
+"""Trivial systems, so that a score has context."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from baselines.taggers.base import LABELS_OF_CLASS, Array, Tagger, Training, classes_of, pack_words, unpack_words
+
+
+class Nothing(Tagger):
+    answer = 0.0
+
+    @classmethod
+    def train(cls, training: Training) -> Self:
+        return cls({})
+
+    def probabilities(self, words: Sequence[str]) -> Array:
+        return np.full((len(words), 2), self.answer)
+
+
+class Everything(Nothing):
+    answer = 1.0
+
+
+class MostFrequent(Tagger):
+    """A word gets each label that it had more often than not in training. An unseen word gets none."""
+
+    @classmethod
+    def train(cls, training: Training) -> Self:
+        text = training.joined()
+        rates = pd.DataFrame(LABELS_OF_CLASS[classes_of(text)]).groupby(np.array(text.words, dtype=object)).mean()
+        return cls({"words": pack_words(rates.index.tolist()), "rates": rates.to_numpy()})
+
+    def probabilities(self, words: Sequence[str]) -> Array:
+        places = pd.Index(unpack_words(self.state["words"])).get_indexer(pd.Index(words))
+        return np.vstack([self.state["rates"], [0, 0]])[places]

@@ -1,0 +1,36 @@
+"""A model as a file: NumPy's .npz, read with pickles off, so that loading one runs no code."""
+
+from __future__ import annotations
+
+import io
+from typing import Any
+
+import numpy as np
+
+from baselines.taggers import BASELINES
+from baselines.taggers.base import Tagger
+from sharedtask.errors import BadFile, Refusal
+
+FORMAT_VERSION = 1
+
+
+def save(name: str, tagger: Tagger) -> bytes:
+    arrays: dict[str, Any] = {"baseline": np.array(name), "format_version": np.array(FORMAT_VERSION), **tagger.state}
+    np.savez(file := io.BytesIO(), allow_pickle=False, **arrays)
+    return file.getvalue()
+
+
+def load(data: bytes) -> tuple[str, Tagger]:
+    try:
+        with np.load(io.BytesIO(data), allow_pickle=False) as arrays:
+            state = dict(arrays)
+        if state.pop("format_version") > FORMAT_VERSION:
+            raise BadFile("This model was saved by a later version of sharedtask. Upgrade to load it.")
+        name = str(state.pop("baseline"))
+        tagger = BASELINES[name].tagger(state)
+        tagger.tag(["a", "trial"])
+    except Refusal:
+        raise
+    except Exception as error:  # arrays of the wrong shape can fail in any library, in any way
+        raise BadFile("This is not a model that `baseline --save` wrote, or it is damaged.") from error
+    return name, tagger

@@ -1,0 +1,73 @@
+"""Fills a benchmark's own site with simulated teams and workers. It runs inside that site, through `shell`."""
+
+from __future__ import annotations
+
+import json
+import time
+from datetime import timedelta
+from pathlib import Path
+
+from django.db import connection, transaction
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from benchmarks.timing import Synthetic
+from competition import standings, submissions, teams
+from competition.locking import changing
+from competition.models import Task
+from crowd import answers, leases, retraining
+from crowd.models import Campaign, Lease
+from leaderboard import analysis
+from sharedtask import blobs, tokens
+from sharedtask.models import User
+
+
+def add_teams(slug: str, count: int, with_tokens: int) -> None:
+    """Each has one run, from yesterday. Prints the tokens of the first few."""
+    made, task = Synthetic(), Task.objects.get(slug=slug)
+    digest, yesterday = blobs.store(made.submission()), timezone.now() - timedelta(days=1)
+    scored = [submissions.score(task, made.submission(0.04 + 0.06 * n / 100)) for n in range(100)]
+    with changing(task):
+        for number in range(count):
+            team = teams.new_team(task, f"Simulated team {number}")
+            run = scored[number % 100].create(task, team=team, digest=digest, file_name="run.csv", submitted_at=yesterday)
+            standings.refresh(task, team, new=run)
+            if number < with_tokens:
+                user = User.objects.create_user(f"simulated{number}@example.edu")
+                task.participants.create(user=user, team=team)
+                print(tokens.issue(user))
+    analysis.analyse(Task.objects.get(slug=slug))
+
+
+def cost_of_board(slug: str) -> None:
+    client, path = Client(SERVER_NAME="localhost"), f"/api/v1/tasks/{slug}/leaderboard/"
+    client.get("/healthz")
+    for name, repeats in (("after a change", 1), ("after a change, in a warm process", 1), ("unchanged", 300)):
+        if repeats == 1:
+            with changing(Task.objects.get(slug=slug)):
+                pass
+        with CaptureQueriesContext(connection) as queries:
+            start = time.thread_time()
+            replies = [client.get(path) for _ in range(repeats)]
+            cpu = (time.thread_time() - start) / repeats
+            count = len(queries) if repeats == 1 else len(queries) / repeats
+        print(f"Board of {len(replies[0].json()['results']):,} rows, {name}: {count:g} queries, {1000 * cpu:.1f} ms of CPU")
+
+
+def recorded_labels(recording: str) -> dict[str, list[list[str]]]:
+    lines = map(json.loads, Path(recording).read_text().splitlines())
+    return {line["id"]: list(line["answers"].values()) for line in lines}
+
+
+def add_answers(slug: str, recording: str, total: int) -> None:
+    """Brings a campaign to this many answers, taken from the recording, retraining every 250."""
+    campaign, labels = Campaign.objects.get(slug=slug), recorded_labels(recording)
+    workers = [campaign.workers.get_or_create(name=f"simulated{n}")[0] for n in range(20)]
+    while (count := campaign.answers.count()) < total:
+        with transaction.atomic():
+            for turn in range(count, min(count + 250, total)):
+                if isinstance(lease := leases.next_for(campaign, workers[turn % 20]), Lease):
+                    given = labels[lease.item.key.partition("/")[0]]
+                    answers.record(campaign, lease, given[lease.item.votes % len(given)])
+        retraining.retrain(campaign)

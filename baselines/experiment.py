@@ -31,9 +31,13 @@ def run(name: str, data: CasingData, solution: Solution, metric: Metric, progres
         def report(done: float, message: str, title: str = title) -> None:
             progress((len(table) + done) / len(wanted), f"{title}: {message}")
 
-        result = score_file(solution, running.predict(running.train(name, data, parts, report, **options), data), metric)
+        result = score_file(
+            solution, running.predict(running.train(name, data, parts, report, **options), data), metric
+        )
         words = sum(len(data.training(file).words) for file in data.select(parts))
-        table.append({"training": title, "words": words, "public": result.public.score, "private": result.private.score})
+        table.append(
+            {"training": title, "words": words, "public": result.public.score, "private": result.private.score}
+        )
     return table
 
 
@@ -42,8 +46,16 @@ def curve(table: Table) -> drawing.Draw:
         for partition, colour in (("public", palette.accent), ("private", palette.others[0])):
             for source, style in (("Wikipedia", "o-"), ("Train", "s--")):
                 if rows := [row for row in table if row["training"].startswith(source)]:
-                    label = f"{'Wikipedia alone' if source == 'Wikipedia' else 'Train, then with Wikipedia'}, {partition}"
-                    axes.plot([row["words"] for row in rows], [row[partition] for row in rows], style, color=colour, label=label)
+                    label = (
+                        f"{'Wikipedia alone' if source == 'Wikipedia' else 'Train, then with Wikipedia'}, {partition}"
+                    )
+                    axes.plot(
+                        [row["words"] for row in rows],
+                        [row[partition] for row in rows],
+                        style,
+                        color=colour,
+                        label=label,
+                    )
         axes.set(xlabel="Training words", ylabel="Score")
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.figure.legend(loc="outside upper center", ncols=2, fontsize="small")

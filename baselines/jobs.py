@@ -31,7 +31,9 @@ def baseline_job(run: jobs.Run, task_id: int, name: str) -> None:
 
 def experiment_job(run: jobs.Run, task_id: int, name: str) -> experiment.Table | None:
     task = Task.objects.filter(pk=task_id).first()
-    return experiment.run(name, tasks.casing_data(task), solutions.of(task), task.scorer, run.progress) if task else None
+    return (
+        experiment.run(name, tasks.casing_data(task), solutions.of(task), task.scorer, run.progress) if task else None
+    )
 
 
 def queue(job: Callable[..., Any], task: Task, name: str, by: User) -> Job:

@@ -38,5 +38,7 @@ def restore_text(tagger: Tagger, text: str) -> list[Word]:
     for n, word in enumerate(words):
         mark = ("." if n + 1 == len(words) or classes[n + 1] & CASE else ",") if classes[n] & PUNCT else ""
         space = "" if n == 0 or CLINGS_LEFT.fullmatch(word) or words[n - 1] in ("(", "[", "$") else " "
-        found.append(Word(space, (word[:1].upper() + word[1:] if classes[n] & CASE else word) + mark, float(confidence[n])))
+        found.append(
+            Word(space, (word[:1].upper() + word[1:] if classes[n] & CASE else word) + mark, float(confidence[n]))
+        )
     return found

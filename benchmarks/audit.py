@@ -40,11 +40,16 @@ def main() -> None:
                 given[str(len(given))] = simulated.answer(gold, SCHEME, args.accuracy, rng)
             bought, words = bought + len(given), words + len(gold)
             for row, column in passage.cells:
-                against = sum(codes[row - passage.start] >> column & 1 != flawed[row, column] for codes in given.values())
+                against = sum(
+                    codes[row - passage.start] >> column & 1 != flawed[row, column] for codes in given.values()
+                )
                 if 2 * against > len(given):
                     found, false = found + (planted := truth[row, column] != flawed[row, column]), false + (not planted)
         share = words / len(truth)
-        print(f"{most} passages ({share:.0%} of the text), {bought:,} answers: {found} of {args.errors} found, {false} false corrections")
+        print(
+            f"{most} passages ({share:.0%} of the text), {bought:,} answers: {found} of {args.errors} found, "
+            f"{false} false corrections"
+        )
 
 
 if __name__ == "__main__":

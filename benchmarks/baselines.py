@@ -21,7 +21,9 @@ from datasets.folders import CasingData
 def main(scratch: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", nargs="?", type=Path, help="default: the demo dataset")
-    parser.add_argument("--names", nargs="+", default=["nothing", "everything", "most-frequent", "hmm-nltk", "hmm", "crf"])
+    parser.add_argument(
+        "--names", nargs="+", default=["nothing", "everything", "most-frequent", "hmm-nltk", "hmm", "crf"]
+    )
     args = parser.parse_args()
     if not (folder := args.dataset):
         build(*([path] for path in demo.corpora()), folder := scratch / "demo", Options(seed=demo.SEED))
@@ -29,7 +31,11 @@ def main(scratch: Path) -> None:
     for name in args.names:
         took, peak = measured([sys.executable, "manage.py", "baseline", name, folder, "--out", scratch / name])
         result = score_file(solution, (scratch / name).read_bytes(), METRICS["macro_f1"])
-        print(f"{name:<14} public {result.public.score:.4f}, private {result.private.score:.4f}, {took:.0f} s, {peak:.0f} MB", flush=True)
+        print(
+            f"{name:<14} public {result.public.score:.4f}, private {result.private.score:.4f}, {took:.0f} s, "
+            f"{peak:.0f} MB",
+            flush=True,
+        )
     if "hmm-nltk" in args.names:
         data = CasingData.from_folder(folder)
         words = data.test()[1]
@@ -40,7 +46,10 @@ def main(scratch: Path) -> None:
             return seconds(lambda: tagger.tag(words), repeats)
 
         fast, slow = tagging("hmm", 9), tagging("hmm-nltk", 3)
-        print(f"Tagging {len(words):,} words: hmm {1000 * fast:.1f} ms, hmm-nltk {1000 * slow:.0f} ms; {slow / fast:.0f} times as fast")
+        print(
+            f"Tagging {len(words):,} words: hmm {1000 * fast:.1f} ms, hmm-nltk {1000 * slow:.0f} ms; "
+            f"{slow / fast:.0f} times as fast"
+        )
 
 
 if __name__ == "__main__":

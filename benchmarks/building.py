@@ -41,7 +41,9 @@ def generate(folder: Path, words: int) -> None:
         drawn[rare] = [f"{word}{n:x}" for word, n in zip(drawn[rare], rng.integers(0, 64, len(rare)), strict=True)]
         with gzip.open(folder / f"gen_eng_{number:03}.gz", "wt", 1, encoding="utf-8") as file:
             for start in range(0, FILE_WORDS, DOCUMENT):
-                texts = (" ".join(drawn[at : at + PARAGRAPH - 2]) for at in range(start, start + DOCUMENT - 10, PARAGRAPH))
+                texts = (
+                    " ".join(drawn[at : at + PARAGRAPH - 2]) for at in range(start, start + DOCUMENT - 10, PARAGRAPH)
+                )
                 body = "".join(f"<P>\nThe {text} today.\n</P>\n" for text in texts)
                 file.write(f'<DOC id="GEN_{number}_{start}" type="story" >\n<TEXT>\n{body}</TEXT>\n</DOC>\n')
 
@@ -54,7 +56,9 @@ def main(scratch: Path) -> None:
     args = parser.parse_args()
     if not (news := args.news):
         generate(news := scratch / "news", args.words)
-    took, peak = measured([sys.executable, "manage.py", "build_dataset", "--news", news, "--out", scratch / "out", "--seed", 1])
+    took, peak = measured(
+        [sys.executable, "manage.py", "build_dataset", "--news", news, "--out", scratch / "out", "--seed", 1]
+    )
     print(f"build_dataset: {took:.1f} s, {peak:.0f} MB in all its processes", flush=True)
     if not args.no_reference:
         tokenise, reference, words = NLTKWordTokenizer().tokenize, 0.0, 0
@@ -62,7 +66,10 @@ def main(scratch: Path) -> None:
             start = time.perf_counter()
             tokenise(text)
             reference, words = reference + time.perf_counter() - start, words + text.count(" ") + 1
-        print(f"NLTK's tokeniser alone on the {words:,} words: {reference:.1f} s; the build is {reference / took:.1f} times as fast")
+        print(
+            f"NLTK's tokeniser alone on the {words:,} words: {reference:.1f} s; the build is "
+            f"{reference / took:.1f} times as fast"
+        )
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -49,9 +50,13 @@ class Experiment:
 
 def experiments(task: str) -> list[Experiment]:
     rows = {"sentiment": ["single", "voting"], "casing": ["single", "voting with fragments"]}.get(task, list(GRID))
-    found = [Experiment(task, f"{how}, {row}", {"select": how, **GRID[row]}) for how in ("random", "margin") for row in rows]
+    found = [
+        Experiment(task, f"{how}, {row}", {"select": how, **GRID[row]}) for how in ("random", "margin") for row in rows
+    ]
     found.append(Experiment(task, "default"))
-    found.append(Experiment(task, "margin on gold labels (oracle)", {"select": "margin", **GRID["single"]}, Oracle(labels=True)))
+    found.append(
+        Experiment(task, "margin on gold labels (oracle)", {"select": "margin", **GRID["single"]}, Oracle(labels=True))
+    )
     if task == "entities":
         for name, rule in (("blocking", {"block_below": 0.5}), ("bypass", {"bypass_above": 0.7})):
             found.append(Experiment(task, f"{name}, estimated quality", PAPER | rule))
@@ -74,7 +79,7 @@ def _casing(folder: Path, seed: int) -> Replay:
     for place, label in enumerate(text.classes, 1):
         if label & PUNCT and place - cuts[-1] >= 12:
             cuts.append(place)
-    spans = list(zip(cuts, cuts[1:], strict=False))
+    spans = list(pairwise(cuts))
 
     def encoded(some: list[tuple[int, int]]) -> files.Encoded:
         gold = {n: np.array(list(text.classes[a:b]), np.int16) for n, (a, b) in enumerate(some)}

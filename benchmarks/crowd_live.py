@@ -1,7 +1,7 @@
 """A live campaign on a real server on loopback, with simulated workers who give a recording's answers.
 
 It measures the wait for the next item with a pool of 100,000, and staleness at the paper's pace. A whole campaign at
-that pace takes 80 minutes, so staleness is sampled: the campaign is brought to each of several sizes and then runs live.
+that pace takes 80 minutes, so staleness is sampled: the campaign is brought to several sizes, and at each runs live.
 """
 
 from __future__ import annotations
@@ -61,7 +61,11 @@ def main(site: Site) -> None:
     token = site.run("issue_token", "organiser@example.edu").split()[-1]
 
     def campaign(slug: str, size: int) -> None:
-        items = ({"id": f"{line['id']}/{n}", "tokens": line["tokens"]} for n in range(size) for line in [lines[n % len(lines)]])
+        items = (
+            {"id": f"{line['id']}/{n}", "tokens": line["tokens"]}
+            for n in range(size)
+            for line in [lines[n % len(lines)]]
+        )
         (site.folder / slug).write_text("".join(json.dumps(item) + "\n" for item in items))
         # No blocking: a simulated worker gives many people's answers, and all twenty should keep working.
         site.run("create_campaign", slug, "--kind", "entities", "--items", site.folder / slug, "--block-below", 0)
@@ -82,7 +86,10 @@ def main(site: Site) -> None:
         # A worker's first item comes before the others have answered any, so it is left out.
         stale = [row[0] for row in site.query(f"SELECT staleness FROM crowd_lease WHERE id > {last + WORKERS}")]
         means.append(mean(stale))
-        print(f"After {size:,} answers: mean staleness {means[-1]:.1f}, most {max(stale)}, over {len(stale)} items", flush=True)
+        print(
+            f"After {size:,} answers: mean staleness {means[-1]:.1f}, most {max(stale)}, over {len(stale)} items",
+            flush=True,
+        )
         site.stop()
     if means:
         print(f"Mean staleness over the campaign: {mean(means):.1f}")

@@ -26,20 +26,31 @@ def _curve(runs: list[dict[str, Any]], axis: str) -> list[tuple[float, float]]:
 
 def _table(found: Results, paper: str, replay: Replay) -> list[str]:
     lines = [
-        "| Strategy | Score | Seeds | p against the paper's best | Answers | Tokens | Items | Ran out | Worker accuracy "
+        "| Strategy | Score | Seeds | p against the paper's best | Answers | Tokens | Items | Ran out | "
+        "Worker accuracy "
         "| Same items, gold labels (oracle) | Seconds |",
         "|---" * 11 + "|",
     ]
     for name, runs in found.items():
-        average = {key: mean(run[key] for run in runs) for key, value in runs[0].items() if isinstance(value, int | float)}
+        average = {
+            key: mean(run[key] for run in runs) for key, value in runs[0].items() if isinstance(value, int | float)
+        }
         pairs = zip(runs, found[paper], strict=True)
-        p = max(statistics.randomisation_test(a["counts"], b["counts"], METRICS[replay.scheme.metric]) for a, b in pairs)
+        p = max(
+            statistics.randomisation_test(a["counts"], b["counts"], METRICS[replay.scheme.metric]) for a, b in pairs
+        )
         seeds = ", ".join(f"{100 * run['score']:.1f}" for run in runs)
         sizes = " | ".join(f"{average[key]:,.0f}" for key in ("answers", "tokens", "items", "ran_out"))
         shares = " | ".join(f"{100 * average[key]:.1f}" for key in ("accuracy", "with_gold"))
         slowest = max(run["seconds"] for run in runs)
-        lines.append(f"| {name} | {100 * average['score']:.1f} | {seeds} | {p:.4f} | {sizes} | {shares} | {slowest:.0f} |")
-    return [*lines, "", "p is the largest over the seeds, by approximate randomisation. Seconds are the slowest seed's."]
+        lines.append(
+            f"| {name} | {100 * average['score']:.1f} | {seeds} | {p:.4f} | {sizes} | {shares} | {slowest:.0f} |"
+        )
+    return [
+        *lines,
+        "",
+        "p is the largest over the seeds, by approximate randomisation. Seconds are the slowest seed's.",
+    ]
 
 
 def _scatter(path: Path, points: Any, x_label: str, y_label: str, scale: str = "linear") -> None:

@@ -44,7 +44,10 @@ def throughput(site: Site, path: str, seconds: float = 4) -> float:
 
 
 def last_minute(site: Site, tokens: list[str], files: list[bytes]) -> None:
-    """Every team uploads once, and every tenth sends three files at once. Half the viewers use the page, half the API."""
+    """Every team uploads once, and every tenth sends three files at once.
+
+    Half the viewers use the page, half the API.
+    """
     rng, start = random.Random(0), time.time() + 6
     closes = datetime.fromtimestamp(start + MINUTE, UTC).isoformat()
     site.python(f"from competition.models import Task; Task.objects.update(closes_at='{closes}')")
@@ -74,9 +77,17 @@ def last_minute(site: Site, tokens: list[str], files: list[bytes]) -> None:
     outcomes = [future.result() for future in futures]
     for kind in ("upload", "view"):
         own = [outcome for outcome in outcomes if outcome[0] == kind]
-        print(f"Last minute, {kind}s: {dict(Counter(status for _, status, _ in own))}; {percentiles([t for *_, t in own])}")
-    stored = [row[0] for row in site.query(f"SELECT COUNT(*) FROM competition_submission WHERE id > {before} GROUP BY team_id")]
-    print(f"Stored: {sum(stored)} runs of {len(stored)} teams, at most {max(stored)} each (due: 550 runs, and 50 refused)")
+        print(
+            f"Last minute, {kind}s: {dict(Counter(status for _, status, _ in own))}; "
+            f"{percentiles([t for *_, t in own])}"
+        )
+    stored = [
+        row[0]
+        for row in site.query(f"SELECT COUNT(*) FROM competition_submission WHERE id > {before} GROUP BY team_id")
+    ]
+    print(
+        f"Stored: {sum(stored)} runs of {len(stored)} teams, at most {max(stored)} each (due: 550 runs, and 50 refused)"
+    )
 
 
 def main(site: Site) -> None:
@@ -87,7 +98,9 @@ def main(site: Site) -> None:
     (folder := site.folder / "dataset").mkdir()
     (folder / "solution.csv").write_bytes(made.solution())
     site.run("create_task", "big", "--dataset", folder)
-    tokens = site.python(f"from benchmarks.populating import *; add_teams('big', {args.teams}, {UPLOADERS + 100})").split()
+    tokens = site.python(
+        f"from benchmarks.populating import *; add_teams('big', {args.teams}, {UPLOADERS + 100})"
+    ).split()
     print(site.python("from benchmarks.populating import *; cost_of_board('big')"))
     site.start()
     files, times = [made.submission() for _ in range(60)], []
@@ -98,8 +111,14 @@ def main(site: Site) -> None:
     print(f"Upload to score, 130,000 tokens, from a cold start: {percentiles(times)}")
     time.sleep(6)  # until the board's analysis is done
     health, board = (throughput(site, path) for path in ("/healthz", BOARD))
-    unchanged = get(connection := connect(site), BOARD, **{"If-None-Match": get(connection, BOARD).headers["ETag"]}).status
-    print(f"Requests a second: /healthz {health:.0f}, board {board:.0f} ({board / health:.0%}); unchanged gives {unchanged}", flush=True)
+    unchanged = get(
+        connection := connect(site), BOARD, **{"If-None-Match": get(connection, BOARD).headers["ETag"]}
+    ).status
+    print(
+        f"Requests a second: /healthz {health:.0f}, board {board:.0f} ({board / health:.0%}); unchanged gives "
+        f"{unchanged}",
+        flush=True,
+    )
     if not args.no_last_minute:
         last_minute(site, tokens, files)
 

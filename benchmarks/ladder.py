@@ -42,4 +42,7 @@ if __name__ == "__main__":
         for _ in range(TRIALS):
             made.labels = made.rng.permutation(made.labels)
             gaps.append(attack(made, ladder))
-        print(f"{'With' if ladder else 'Without'} the Ladder, public minus private: {np.mean(gaps):.3f} ± {np.std(gaps) / TRIALS**0.5:.3f}")
+        print(
+            f"{'With' if ladder else 'Without'} the Ladder, public minus private: {np.mean(gaps):.3f} ± "
+            f"{np.std(gaps) / TRIALS**0.5:.3f}"
+        )

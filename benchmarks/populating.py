@@ -31,7 +31,9 @@ def add_teams(slug: str, count: int, with_tokens: int) -> None:
     with changing(task):
         for number in range(count):
             team = teams.new_team(task, f"Simulated team {number}")
-            run = scored[number % 100].create(task, team=team, digest=digest, file_name="run.csv", submitted_at=yesterday)
+            run = scored[number % 100].create(
+                task, team=team, digest=digest, file_name="run.csv", submitted_at=yesterday
+            )
             standings.refresh(task, team, new=run)
             if number < with_tokens:
                 user = User.objects.create_user(f"simulated{number}@example.edu")
@@ -52,7 +54,10 @@ def cost_of_board(slug: str) -> None:
             replies = [client.get(path) for _ in range(repeats)]
             cpu = (time.thread_time() - start) / repeats
             count = len(queries) if repeats == 1 else len(queries) / repeats
-        print(f"Board of {len(replies[0].json()['results']):,} rows, {name}: {count:g} queries, {1000 * cpu:.1f} ms of CPU")
+        print(
+            f"Board of {len(replies[0].json()['results']):,} rows, {name}: {count:g} queries, "
+            f"{1000 * cpu:.1f} ms of CPU"
+        )
 
 
 def recorded_labels(recording: str) -> dict[str, list[list[str]]]:

@@ -33,13 +33,19 @@ def scoring(tokens: int) -> None:
     np.testing.assert_allclose(reference(data, truth, solution.usage == 0), [result.public.score, result.private.score])
     ours = seconds(lambda: score_file(solution, data, METRIC), 21)
     theirs = seconds(lambda: reference(data, truth, solution.usage == 0), 11)
-    print(f"Scoring {tokens:,} tokens: {1000 * ours:.1f} ms; pandas with scikit-learn {1000 * theirs:.1f} ms; {theirs / ours:.1f} times as fast")
+    print(
+        f"Scoring {tokens:,} tokens: {1000 * ours:.1f} ms; pandas with scikit-learn {1000 * theirs:.1f} ms; "
+        f"{theirs / ours:.1f} times as fast"
+    )
 
 
 def board(teams: int) -> None:
     made = Synthetic()
     solution = read_solution(made.solution())
-    runs = [score(solution, Predictions(made.guess(e).astype(np.int8), []), METRIC).public.counts for e in np.linspace(0.03, 0.1, teams)]
+    runs = [
+        score(solution, Predictions(made.guess(e).astype(np.int8), []), METRIC).public.counts
+        for e in np.linspace(0.03, 0.1, teams)
+    ]
 
     def everything() -> None:
         values = np.stack([statistics.replicates(counts, METRIC, 1) for counts in runs])

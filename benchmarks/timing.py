@@ -25,7 +25,9 @@ def seconds(work: Callable[[], object], repeats: int = 5) -> float:
 
 
 def percentiles(times: Sequence[float]) -> str:
-    return "median {:.0f} ms, 95th percentile {:.0f} ms, worst {:.0f} ms".format(*1000 * np.percentile(times, [50, 95, 100]))
+    return "median {:.0f} ms, 95th percentile {:.0f} ms, worst {:.0f} ms".format(
+        *1000 * np.percentile(times, [50, 95, 100])
+    )
 
 
 def measured(argv: Sequence[object]) -> tuple[float, float]:
@@ -43,7 +45,9 @@ def measured(argv: Sequence[object]) -> tuple[float, float]:
 def _megabytes(pid: int) -> float:
     try:
         own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
-        return own + sum(_megabytes(int(child)) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split())
+        return own + sum(
+            _megabytes(int(child)) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        )
     except OSError:
         return 0
 

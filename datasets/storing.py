@@ -55,7 +55,10 @@ def build_job(run: jobs.Run, dataset_id: int) -> None:
         return
     digests = _strip_everywhere(run, dataset)
     parts = (
-        ({"kind": one["kind"], "name": one["name"], "bytes": blobs.size(one["digest"]), "sha256": one["digest"]}, blobs.stream(part))
+        (
+            {"kind": one["kind"], "name": one["name"], "bytes": blobs.size(one["digest"]), "sha256": one["digest"]},
+            blobs.stream(part),
+        )
         for one, part in zip(dataset.sources, digests, strict=True)
     )
     with tempfile.TemporaryDirectory() as scratch:

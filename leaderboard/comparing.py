@@ -39,7 +39,9 @@ def compare(task: Task, partition: str, one: int, other: int) -> statistics.Comp
 
 @lru_cache(maxsize=256)
 def _compared(task: Task, version: object, partition: str, one: int, other: int) -> statistics.Comparison:
-    stored = dict(Statistics.objects.filter(submission__in=[one, other], partition=partition).values_list("submission", "counts"))
+    stored = dict(
+        Statistics.objects.filter(submission__in=[one, other], partition=partition).values_list("submission", "counts")
+    )
     if one not in stored or other not in stored:
         raise NotFound("One of these runs no longer exists.")
     return statistics.compare(statistics.unpack(stored[one]), statistics.unpack(stored[other]), task.scorer, task.seed)

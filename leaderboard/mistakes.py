@@ -100,7 +100,13 @@ class Mistakes:
             elif targets.kind == "tags" and not (truth.any() or guess.any()):
                 outcomes = {}
             else:
-                outcome = "hit" if not self.losses[row] else "miss" if truth.any() or targets.kind != "tags" else "false alarm"
+                outcome = (
+                    "hit"
+                    if not self.losses[row]
+                    else "miss"
+                    if truth.any() or targets.kind != "tags"
+                    else "false alarm"
+                )
                 outcomes = {f"{self._spoken(truth)}, predicted {self._spoken(guess)}": outcome}
             worst = next((kind for kind in ("miss", "false alarm", "hit") if kind in outcomes.values()), "")
             note = " ".join(name[:1] for name, kind in outcomes.items() if kind != "hit") if targets.binary else ""
@@ -115,7 +121,12 @@ class Mistakes:
         bands = np.where(self.solution.usage < 2, np.digitize(counts, list(BANDS.values())) - 1, len(BANDS))
         banded, metric = replace(self.solution, units=bands, unit_counts=(len(BANDS), 0)), self.task.scorer
         return [
-            {"name": name, "size": int(size), "score": float(metric.score(sums)), "figures": metric.figures(sums, banded.targets)}
+            {
+                "name": name,
+                "size": int(size),
+                "score": float(metric.score(sums)),
+                "figures": metric.figures(sums, banded.targets),
+            }
             for name, size, sums in zip(BANDS, banded.total(), metric.count(banded, self.predicted), strict=True)
             if size
         ]
@@ -148,4 +159,7 @@ class Mistakes:
         theirs = self._read(other)
         gaps = _losses(self.solution, theirs) - self.losses
         sides = (("better", gaps, theirs), ("worse", -gaps, self.predicted))
-        return [{"side": side, "count": int((gap > 0).sum()), "examples": self.examples(gap, wrong)} for side, gap, wrong in sides]
+        return [
+            {"side": side, "count": int((gap > 0).sum()), "examples": self.examples(gap, wrong)}
+            for side, gap, wrong in sides
+        ]

@@ -93,11 +93,18 @@ def public_against_private(task: Task, partition: str) -> Draw:
 
     def draw(axes: Any, palette: Palette) -> None:
         size = 30 if len(rows) < 100 else 8
-        for baseline, marker, colour, label in ((False, "o", palette.accent, "Teams"), (True, "s", palette.others[0], "Baselines")):
+        for baseline, marker, colour, label in (
+            (False, "o", palette.accent, "Teams"),
+            (True, "s", palette.others[0], "Baselines"),
+        ):
             if some := [row for row in rows if row.baseline == baseline]:
                 points = [public[key(row)] for row in some], [row.score for row in some]
-                axes.scatter(*points, 30 if baseline else size, colour, marker=marker, alpha=0.8, linewidths=0, label=label)
-        axes.axline((rows[0].score,) * 2 if rows else (0, 0), slope=1, color=palette.quiet, linewidth=1, label="Equal on both")
+                axes.scatter(
+                    *points, 30 if baseline else size, colour, marker=marker, alpha=0.8, linewidths=0, label=label
+                )
+        axes.axline(
+            (rows[0].score,) * 2 if rows else (0, 0), slope=1, color=palette.quiet, linewidth=1, label="Equal on both"
+        )
         axes.set(xlabel=f"Public {task.scorer.title}", ylabel=f"Private {task.scorer.title}")
         axes.legend()
 

@@ -75,7 +75,9 @@ def check(task: Task) -> Check:
         errors = [np.sqrt(2) * part.std() for part in baselines[0][1]]
     else:
         basis = "two simulated systems. Add a baseline for a better estimate"
-        errors = [np.std(a - b) for a, b in zip(_simulated(task, solution, 1), _simulated(task, solution, 2), strict=True)]
+        errors = [
+            np.std(a - b) for a, b in zip(_simulated(task, solution, 1), _simulated(task, solution, 2), strict=True)
+        ]
     z = NormalDist().inv_cdf
     limit = z(1 - statistics.LEVEL / 2 / max(len(lines), 1))  # shared among the lines, or chance alone would often warn
     documents = solution.documents

@@ -72,7 +72,7 @@ class UserAdmin(OwnedAdmin):
 class JobAdmin(OwnedAdmin):
     list_display = ["title", "status", "queue", "attempts", "created_at", "message"]
     list_filter = ["state", "queue"]
-    fields = ["title", "status", "queue", "attempts", "created_at", "seen_at", "finished_at", "message"]
+    fields = ["title", "status", "queue", "worker", "attempts", "created_at", "seen_at", "finished_at", "message"]
     readonly_fields = ["status"]
     actions = ["retry"]
 

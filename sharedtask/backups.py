@@ -1,6 +1,7 @@
 """A whole site as one tar file, which restores onto SQLite or PostgreSQL, and onto a disk or a bucket.
 
-It holds `backup.json`, the secret key, every row as JSON Lines, and every stored file. Rows are read and written through
+It holds `backup.json`, the secret key, every row as JSON Lines, and every stored file. Rows are read and written
+through
 the models as they stood in the backup's own migrations, so a later version restores it first and upgrades it after.
 """
 
@@ -35,6 +36,11 @@ LEFT_OUT = {"sharedtask.pulse", "competition.uploadinflight"}
 """These describe processes that a restored site does not have."""
 
 
+def _applied() -> list[tuple[str, str]]:
+    loader = MigrationExecutor(connection).loader
+    return sorted(key for key in loader.applied_migrations if key in loader.graph.nodes)
+
+
 def _models(migrations: list[tuple[str, str]]) -> dict[str, Any]:
     state = MigrationExecutor(connection).loader.project_state(migrations)
     found = {model._meta.label_lower: model for model in state.apps.get_models(include_auto_created=True)}
@@ -52,7 +58,9 @@ def _snapshot(scratch: Path) -> Iterator[str]:
     connection.ensure_connection()
     with closing(sqlite3.connect(scratch / "copy")) as copy:
         connection.connection.backup(copy)
-    connections["snapshot"] = type(connections["default"])({**connection.settings_dict, "NAME": scratch / "copy"}, "snapshot")
+    connections["snapshot"] = type(connections["default"])(
+        {**connection.settings_dict, "NAME": scratch / "copy"}, "snapshot"
+    )
     with closing(connections["snapshot"]):
         yield "snapshot"
 
@@ -62,15 +70,16 @@ def _as_json(value: Any) -> str:
 
 
 def write(out: IO[bytes]) -> dict[str, Any]:
-    loader = MigrationExecutor(connection).loader
-    migrations = sorted(key for key in loader.applied_migrations if key in loader.graph.nodes)
+    migrations = _applied()
     if not migrations:
         raise Refusal(f"There is no site to back up in {settings.DATA_DIR}. Is SHAREDTASK_DATA_DIR right?")
     with tempfile.TemporaryDirectory() as scratch, tarfile.open(fileobj=out, mode="w|") as tar:
         count = 0
         with _snapshot(Path(scratch)) as alias, gzip.open(Path(scratch, "rows"), "wt", 1) as rows:
             for label, model in _models(migrations).items():
-                for row in () if label in LEFT_OUT else model._base_manager.using(alias).order_by("pk").values().iterator():
+                for row in (
+                    () if label in LEFT_OUT else model._base_manager.using(alias).order_by("pk").values().iterator()
+                ):
                     rows.write(json.dumps([label, row], default=_as_json) + "\n")
                     count += 1
         digests = sorted(blobs.digests())  # after the rows: a file is stored before any row names it
@@ -85,7 +94,7 @@ def write(out: IO[bytes]) -> dict[str, Any]:
 
         for name, text in (("backup.json", json.dumps(outline, indent=1)), ("secret_key", settings.SECRET_KEY)):
             add(name, len(text.encode()), io.BytesIO(text.encode()))
-        add("rows.jsonl.gz", Path(scratch, "rows").stat().st_size, Path(scratch, "rows").open("rb"))
+        add("rows.jsonl.gz", Path(scratch, "rows").stat().st_size, io.FileIO(Path(scratch, "rows")))
         for digest in digests:
             add(f"files/{digest}", blobs.size(digest), blobs.stream(digest))
     return outline
@@ -113,7 +122,9 @@ def restore(path: Path, note: Callable[[str], None]) -> dict[str, Any]:
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     (settings.DATA_DIR / "secret_key").write_text(key)
     if key != settings.SECRET_KEY and settings.SECRET_KEY_IS_SET:
-        note("SHAREDTASK_SECRET_KEY is not the backup's key, so people must log in again and unused links stop working.")
+        note(
+            "SHAREDTASK_SECRET_KEY is not the backup's key, so people must log in again and unused links stop working."
+        )
     return outline
 
 
@@ -135,7 +146,9 @@ def _check_empty() -> None:
 def _migrate_to(migrations: list[Any]) -> None:
     with connection.cursor() as cursor, connection.constraint_checks_disabled():
         for table in _own_tables():
-            cursor.execute(f"DROP TABLE {connection.ops.quote_name(table)}{' CASCADE' * (connection.vendor != 'sqlite')}")
+            cursor.execute(
+                f"DROP TABLE {connection.ops.quote_name(table)}{' CASCADE' * (connection.vendor != 'sqlite')}"
+            )
     latest = dict(sorted(migrations))  # of each app: names begin with their number
     MigrationExecutor(connection).migrate(list(latest.items()))
 
@@ -145,8 +158,7 @@ def _own_tables() -> set[str]:
     present = set(connection.introspection.table_names())
     if "sharedtask_user" not in present:
         return set()
-    applied = [key for key in (loader := MigrationExecutor(connection).loader).applied_migrations if key in loader.graph.nodes]
-    return present & ({model._meta.db_table for model in _models(applied).values()} | {"django_migrations"})
+    return present & ({model._meta.db_table for model in _models(_applied()).values()} | {"django_migrations"})
 
 
 @transaction.atomic

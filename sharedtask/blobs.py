@@ -74,7 +74,9 @@ def discard(digest: str) -> None:
 def digests() -> Iterator[str]:
     with suppress(FileNotFoundError):  # nothing is stored yet
         for folder in default_storage.listdir("")[0]:
-            yield from (name for name in default_storage.listdir(folder)[1] if len(name) == 64 and name.startswith(folder))
+            yield from (
+                name for name in default_storage.listdir(folder)[1] if len(name) == 64 and name.startswith(folder)
+            )
 
 
 def stream(digest: str) -> IO[bytes]:

@@ -7,12 +7,15 @@ outcome in one transaction.
 from __future__ import annotations
 
 import logging
+import os
+import platform
 import threading
 from collections.abc import Callable
 from datetime import timedelta
 from pkgutil import resolve_name
 from typing import Any
 
+from django.conf import settings
 from django.db import IntegrityError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -22,8 +25,8 @@ from sharedtask.models import Job, Pulse, User
 
 logger = logging.getLogger(__name__)
 HEARTBEAT = 1.0
-SILENCE = timedelta(seconds=30)
-RESEND = timedelta(seconds=15)
+SILENCE = timedelta(seconds=settings.JOB_SILENCE_SECONDS)
+RESEND = SILENCE / 2
 MOST_ATTEMPTS = 4
 QUEUED, RUNNING, DONE, FAILED = Job.State.QUEUED, Job.State.RUNNING, Job.State.DONE, Job.State.FAILED
 
@@ -112,10 +115,11 @@ def run(job_id: int, parent: Run | None = None, share: float = 0) -> None:
 
 
 def _claim(job_id: int) -> Job | None:
+    worker = f"{platform.node()[:80]}:{os.getpid()}"
     try:
         with transaction.atomic():
             waiting = Job.objects.filter(pk=job_id, state=QUEUED)
-            if waiting.update(state=RUNNING, attempts=F("attempts") + 1, seen_at=timezone.now()):
+            if waiting.update(state=RUNNING, worker=worker, attempts=F("attempts") + 1, seen_at=timezone.now()):
                 return Job.objects.get(pk=job_id)
     except IntegrityError:  # one with its key is running, and sends this one when it ends
         pass

@@ -84,6 +84,7 @@ class Job(models.Model):
     progress = models.FloatField(default=0)
     message = models.TextField(blank=True)
     result = models.JSONField(null=True, blank=True)
+    worker = models.CharField(max_length=100, blank=True, help_text="The machine and process that last took it.")
     attempts = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
     seen_at = models.DateTimeField(default=timezone.now, help_text="When it was last sent, or last gave a heartbeat.")

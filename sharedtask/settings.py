@@ -18,6 +18,7 @@ SECRET_KEY = env.str("SHAREDTASK_SECRET_KEY", "") or secret_key(DATA_DIR)
 DEBUG = env.bool("SHAREDTASK_DEBUG", False)
 SITE_NAME = env.str("SHAREDTASK_NAME", "sharedtask")
 GRACE_SECONDS = env.float("SHAREDTASK_GRACE_SECONDS", 5)
+JOB_SILENCE_SECONDS = env.float("SHAREDTASK_JOB_SILENCE_SECONDS", 30)
 
 # Addresses
 

@@ -46,7 +46,7 @@ class Site:
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = self.folder / "serve.log"
         self.server_url = "DATABASE_URL" not in settings and os.environ.get("TEST_DATABASE_URL")
-        own = ("SHAREDTASK_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL", "PROLIFIC_")
+        own = ("SHAREDTASK_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL", "PROLIFIC_", "AWS_")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(own)}
         self.env |= {"SHAREDTASK_DATA_DIR": str(self.folder / "data"), **settings}
         if self.server_url:
@@ -87,11 +87,13 @@ class Site:
             self.process.terminate()
             self.process.wait(30)
 
-    def children(self, containing=""):
+    def children(self, containing="", parent=None):
         """The ids of the processes that this server started."""
         listing = subprocess.run(["ps", "-Aww", "-o", "pid=,ppid=,args="], capture_output=True, text=True).stdout
         found = (line.split(None, 2) for line in listing.splitlines())
-        return [int(pid) for pid, parent, args in found if int(parent) == self.process.pid and containing in args]
+        return [
+            int(pid) for pid, above, args in found if int(above) == (parent or self.process.pid) and containing in args
+        ]
 
     def query(self, sql):
         """Reads the database directly, which is far quicker than starting a command."""

@@ -65,7 +65,7 @@ TOOLS = {
         "data": ["?download=solution", "?download=task"],
         "teams": ["?team={team_id}"],
         "results": [f"?download={name}" for name in ("grades", "submissions", "private.csv", "private.tex")],
-        **each("baselines roster try similarity audit publish log", []),
+        **each("baselines experiment split roster try similarity audit publish report log", []),
     },
     "crowd.Campaign": {
         "export": [f"?download={name}" for name in ("csv", "conll", "jsonl")],
@@ -79,6 +79,16 @@ ROUTES = {
     **each("task rules enter data data_archive team hand_in submit submissions forum starter_kit client", at("slug")),
     **each("api_task api_submissions api_check api_data", at("slug")),
     **each("leaderboard leaderboard_csv theatre embed api_leaderboard", at("slug", queries=BOARDS)),
+    **each("plots try_it", at("slug")),
+    "plot": at("slug", "plot_names", queries=["", "?partition=private"]),
+    "report": at("slug", queries=["", "?format=latex"]),
+    "compare": lambda name, world: [
+        f"{reverse(name, args=[slug])}?partition={partition}&a={run}"
+        for slug in world.slugs
+        for partition in ("public", "private")
+        for run in ["", *world.run_ids]
+    ],
+    "mistakes": at("slugs", "run_ids"),
     "data_file": at("slug", "file_names"),
     "join": at("slug", "invitations"),
     # Also under the slug of the task that the stranger organises.
@@ -201,6 +211,7 @@ def world(make_task, entrant, make_user, submit, predictions):
         campaign=campaign,
         campaign_slug=campaign.slug,
         campaign_id=campaign.pk,
+        plot_names=["over-time", "intervals", "public-private", "progress"],
         app_labels=sorted({name.removeprefix("admin:").partition("_")[0] for name in ROUTES if "_changelist" in name}),
         **{f"{n}_id": row.pk for n, row in {"task": task, "team": team, "dataset": stored, "student": student}.items()},
         job_id=stored.job.pk,

@@ -35,7 +35,9 @@ def features(words: list[str], other: files.Text) -> list[list[str]]:
         row = ["bias", f"pair={word} {right}", f"ending={word[-3:]}"]
         for place, one in (("left", left), ("this", word), ("right", right)):
             row.append(f"{place}={one}")
-            row += [f"{place} {name}={5 * count[one] // seen[one] if seen[one] else '?'}" for name, count in counts.items()]
+            row += [
+                f"{place} {name}={5 * count[one] // seen[one] if seen[one] else '?'}" for name, count in counts.items()
+            ]
         rows.append(row)
     return rows
 

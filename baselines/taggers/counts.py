@@ -73,7 +73,11 @@ def count(text: Stripped) -> tuple[dict[str, Array], dict[str, Array]]:
     classes, keys = classes_of(text), _keys(text.words)
     capital, mark, always = classes & CASE > 0, classes & PUNCT > 0, np.ones(len(classes), bool)
     # A capital counts towards a name only where no mark before it could have caused it.
-    events = {"name": (capital, ~np.roll(mark, 1)), "mark": (mark, always), "stop": (mark & np.roll(capital, -1), always)}
+    events = {
+        "name": (capital, ~np.roll(mark, 1)),
+        "mark": (mark, always),
+        "stop": (mark & np.roll(capital, -1), always),
+    }
     fold = np.arange(len(classes)) * FOLDS // len(classes)
     tables, bins = {}, {}
     for name, (offsets, event) in TABLES.items():
@@ -81,7 +85,9 @@ def count(text: Stripped) -> tuple[dict[str, Array], dict[str, Array]]:
         hit, counted = events[event]
         seen, hits = np.bincount(codes, counted), np.bincount(codes, hit & counted)
         own = np.unique(codes * FOLDS + fold, return_inverse=True)[1]
-        bins[name] = _bins(seen[codes] - np.bincount(own, counted)[own], hits[codes] - np.bincount(own, hit & counted)[own])
+        bins[name] = _bins(
+            seen[codes] - np.bincount(own, counted)[own], hits[codes] - np.bincount(own, hit & counted)[own]
+        )
         tables |= {f"{name}.keys": distinct, f"{name}.bins": _bins(seen, hits).astype(np.uint8)}
     return tables, bins
 

@@ -1,6 +1,7 @@
 """A CRF over the four classes, trained on the news alone.
 
-The other text reaches it only as features: counts, and the opinion of a logistic model trained on that text. Each label
+The other text reaches it only as features: counts, and the opinions of a logistic model and of a small network trained
+on that text. Each label
 is then decided by a threshold on its marginal, tuned for F1 on a held-out slice of the news.
 """
 
@@ -25,14 +26,15 @@ MOST_CRF_WORDS, MOST_OTHER_WORDS = 150_000, 1_000_000
 """Beyond the first, news serves as the other text does. Beyond the second, text is left out, to bound memory."""
 PIECE, OVERLAP = 500, 20
 ITERATIONS = 60
-P = dict(L1=0.3, L2=10.0, ALPHA=3e-5, SCALE=1.0)
 
 
-def _with_opinions(matrix: sparse.csr_matrix, state: dict[str, Array], words: Sequence[str], figures: Array) -> sparse.csr_matrix:
+def _with_opinions(
+    matrix: sparse.csr_matrix, state: dict[str, Array], words: Sequence[str], figures: Array
+) -> sparse.csr_matrix:
     odds = matrix[:, state["teacher.features"]] @ state["teacher.weights"] + state["teacher.bias"]
     if "network.in" in state:
         odds = np.hstack([odds, network.odds(state, words, figures)])
-    values = P["SCALE"] * np.hstack([np.roll(odds, shift, axis=0) for shift in (0, 1, -1)]).astype(np.float32)
+    values = np.hstack([np.roll(odds, shift, axis=0) for shift in (0, 1, -1)]).astype(np.float32)
     return sparse.hstack([matrix[:, : WIDTH - values.shape[1]], values], format="csr")
 
 
@@ -42,7 +44,9 @@ def _teacher(matrix: sparse.csr_matrix, labels: Array, seed: int) -> dict[str, A
     used = matrix[:, features]
     for label, truth in enumerate(labels.T):
         if len(features) and 0 < truth.sum() < len(truth):
-            model = SGDClassifier("log_loss", alpha=P["ALPHA"], max_iter=6, tol=None, random_state=seed, learning_rate="constant", eta0=0.02, average=False)
+            model = SGDClassifier(
+                "log_loss", alpha=3e-5, max_iter=6, tol=None, random_state=seed, learning_rate="constant", eta0=0.02
+            )
             model.fit(used, truth)
             weights[:, label], bias[label] = model.coef_[0], model.intercept_[0]
     return {"teacher.features": features, "teacher.weights": weights, "teacher.bias": bias}
@@ -88,7 +92,7 @@ class Crf(Tagger):
                 training.progress(0.4 + 0.3 * next(steps) / ITERATIONS, "Training the CRF")
 
             pieces = ((start, classes[start : min(start + PIECE, end)]) for start in range(0, end, PIECE))
-            return Chain.train(matrix, pieces, 4, l1=P["L1"], l2=P["L2"], iterations=ITERATIONS, step=step)
+            return Chain.train(matrix, pieces, 4, l1=0.3, l2=10, iterations=ITERATIONS, step=step)
 
         if (cut := size * 4 // 5) > 100:
             state["thresholds"] = best_thresholds(_marginals(fit(cut), matrix[cut:]), labels[cut:size])

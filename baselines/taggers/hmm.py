@@ -9,7 +9,16 @@ from typing import Self
 import numpy as np
 from hmmlearn.hmm import CategoricalHMM
 
-from baselines.taggers.base import LABELS_OF_CLASS, Array, Classes, Tagger, Training, classes_of, pack_words, unpack_words
+from baselines.taggers.base import (
+    LABELS_OF_CLASS,
+    Array,
+    Classes,
+    Tagger,
+    Training,
+    classes_of,
+    pack_words,
+    unpack_words,
+)
 
 LIDSTONE = 0.1
 """NLTK's default smoothing, which the 2013 baseline used. Without it one unseen word derails the rest of the text."""
@@ -40,7 +49,9 @@ class Hmm(Tagger):
         counts = {
             "starts": np.bincount(states[:1], minlength=4),
             "moves": np.bincount(4 * states[:-1] + states[1:], minlength=16).reshape(4, 4),
-            "emissions": np.bincount(states * size + _codes(vocabulary, text.words), minlength=4 * size).reshape(4, size),
+            "emissions": np.bincount(states * size + _codes(vocabulary, text.words), minlength=4 * size).reshape(
+                4, size
+            ),
         }
         return cls({"words": pack_words(list(vocabulary)), **counts})
 

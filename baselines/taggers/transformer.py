@@ -13,8 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from baselines.taggers.base import LABELS_OF_CLASS, Array, Tagger, Training, classes_of, join
-from baselines.taggers.base import pack_words, unpack_words
+from baselines.taggers.base import LABELS_OF_CLASS, Array, Tagger, Training, classes_of, join, pack_words, unpack_words
 from datasets.stripping import Stripped
 from sharedtask.errors import Refusal
 
@@ -24,7 +23,7 @@ try:
     import transformers
 except ImportError as error:
     raise Refusal(
-        'The transformer baseline needs the neural extra. In the project\'s folder, run: .venv/bin/pip install ".[neural]"'
+        'The transformer baseline needs the neural extra. From the checkout, run: .venv/bin/pip install ".[neural]"'
     ) from error
 
 WINDOW, BATCH = 126, 8
@@ -74,7 +73,11 @@ class Transformer(Tagger):
         try:
             tokeniser = transformers.AutoTokenizer.from_pretrained(training.encoder, trust_remote_code=False)
             model = transformers.AutoModelForTokenClassification.from_pretrained(
-                training.encoder, num_labels=2, ignore_mismatched_sizes=True, trust_remote_code=False, dtype=torch.float32
+                training.encoder,
+                num_labels=2,
+                ignore_mismatched_sizes=True,
+                trust_remote_code=False,
+                dtype=torch.float32,
             )
         except (OSError, ValueError) as error:
             raise Refusal(f"Cannot load the encoder {training.encoder}: {str(error).splitlines()[0]}") from error
@@ -123,7 +126,9 @@ class Transformer(Tagger):
         share = min(1, (training.most_steps or np.inf) / sum(map(len, phases.values())))
         phases = {name: batches[: max(1, int(share * len(batches)))] for name, batches in phases.items()}
         total, done = sum(map(len, phases.values())), 0
-        model.get_input_embeddings().requires_grad_(False)  # a third of the weights, which so little text cannot improve
+        model.get_input_embeddings().requires_grad_(
+            False
+        )  # a third of the weights, which so little text cannot improve
         weights = [weight for weight in model.parameters() if weight.requires_grad]
         optimiser = torch.optim.AdamW(weights, weight_decay=0.01, fused=True)
         for name, batches in phases.items():
@@ -131,12 +136,16 @@ class Transformer(Tagger):
                 warming, cooling = (step + 1) / (0.06 * len(batches) + 1), 1 - step / len(batches)
                 optimiser.param_groups[0]["lr"] = RATES[name] * min(warming, cooling)
                 targets = torch.from_numpy(wanted).to(model.device).float()
-                losses = torch.nn.functional.binary_cross_entropy_with_logits(self._logits(windows), targets, reduction="none")
+                losses = torch.nn.functional.binary_cross_entropy_with_logits(
+                    self._logits(windows), targets, reduction="none"
+                )
                 losses[targets >= 0].mean().backward()
                 torch.nn.utils.clip_grad_norm_(weights, 1.0)
                 optimiser.step()
                 optimiser.zero_grad()
-                training.progress(0.05 + 0.95 * (done := done + 1) / total, f"Fine-tuning on {name}, step {done} of {total}")
+                training.progress(
+                    0.05 + 0.95 * (done := done + 1) / total, f"Fine-tuning on {name}, step {done} of {total}"
+                )
 
     def probabilities(self, words: Sequence[str]) -> Array:
         """Windows overlap by half, and each counts most at its middle."""

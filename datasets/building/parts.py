@@ -20,7 +20,9 @@ HEAD = struct.Struct("<QQQ")
 """A document's words, bytes and digest. No words marks the end, and the counts of what was skipped follow."""
 
 
-def write_part(path: Path, out: IO[bytes], *, alone: bool, processes: int, tag: str, progress: Callable[[float, str], None]) -> None:
+def write_part(
+    path: Path, out: IO[bytes], *, alone: bool, processes: int, tag: str, progress: Callable[[float, str], None]
+) -> None:
     """`tag` is written at the end, and otherwise ignored."""
     skipped: Counter[str] = Counter()
     with path.open("rb") as stream:

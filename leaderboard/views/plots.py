@@ -30,5 +30,7 @@ def plot(request: HttpRequest, viewer: Viewer, name: str) -> HttpResponse:
         return drawing.reply(request, name, lambda form, theme: drawing.render(draw, form, theme))
     if name not in plots.PLOTS:
         raise Http404
-    partition = visibility.partition(task, "private" if name == "public-private" else request.GET.get("partition", "public"))
+    partition = visibility.partition(
+        task, "private" if name == "public-private" else request.GET.get("partition", "public")
+    )
     return drawing.reply(request, name, lambda *look: _drawn(task, (task.seed, task.revision), name, partition, *look))

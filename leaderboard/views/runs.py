@@ -41,7 +41,9 @@ def mistakes(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         raise Forbidden("Mistakes are shown once the final ranking is published, if the organisers allow it.")
     task = viewer.task
     runs = task.submissions.select_related("team").defer("figures").in_time_order()
-    allowed = {run.pk: run for run in (runs if viewer.is_organiser else runs.filter(Q(team=viewer.team) | Q(team=None)))}
+    allowed = {
+        run.pk: run for run in (runs if viewer.is_organiser else runs.filter(Q(team=viewer.team) | Q(team=None)))
+    }
     other_id = number(request.GET.get("against"))
     if pk not in allowed or (other_id and other_id not in allowed):
         raise NotFound("That run is neither your team's nor a baseline's.")
@@ -57,7 +59,9 @@ def mistakes(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
         other_id=other_id,
         found=found,
         listing=listing,
-        tokens=found.marked(found.rows[listing.start_index() - 1 : listing.end_index()]) if found.words.are_tokens else [],
+        tokens=found.marked(found.rows[listing.start_index() - 1 : listing.end_index()])
+        if found.words.are_tokens
+        else [],
         worst_rows=[] if found.words.are_tokens else found.examples(found.losses, found.predicted),
         sides=found.against(allowed[other_id]) if other_id else [],
     )

@@ -11,7 +11,9 @@ from sharedtask.reading.archives import read_path
 
 
 class Command(commands.Command):
-    help = "Restores case and punctuation on your text. Uncertain words are shaded, or in [brackets] outside a terminal."
+    help = (
+        "Restores case and punctuation on your text. Uncertain words are shaded, or in [brackets] outside a terminal."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("source", type=Path, help="a model from `baseline --save`, or a dataset folder to train on")

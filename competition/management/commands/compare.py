@@ -42,4 +42,6 @@ class Command(commands.Command):
             return
         for name, comparison in found.items():
             line = "{:<8}A - B = {:+.6f}, 95% interval {:+.6f} to {:+.6f}, p = {:.4f}"
-            self.stdout.write(line.format(name.capitalize(), comparison.difference, *comparison.interval, comparison.p_value))
+            self.stdout.write(
+                line.format(name.capitalize(), comparison.difference, *comparison.interval, comparison.p_value)
+            )

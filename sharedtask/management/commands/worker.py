@@ -12,7 +12,6 @@ from sharedtask.celery import QUEUES, RUN, application
 from sharedtask.commands import Command as BaseCommand
 
 logger = logging.getLogger(__name__)
-SWEEP_SECONDS = 5
 
 
 class Command(BaseCommand):
@@ -52,4 +51,4 @@ def _sweep(queue: str) -> None:
             jobs.sweep([queue])
         except Exception as error:
             logger.warning("Could not sweep the jobs: %s", error)
-        time.sleep(SWEEP_SECONDS)
+        time.sleep(jobs.SILENCE.total_seconds() / 6)

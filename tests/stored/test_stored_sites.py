@@ -1,0 +1,68 @@
+"""Every later version must open what an earlier one stored."""
+
+import json
+import lzma
+import re
+import tarfile
+from pathlib import Path
+
+import pytest
+import requests
+
+from tests import samples
+from tests.live import Site
+
+VERSIONS = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
+
+
+def post_form(session, url, **fields):
+    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', session.get(url).text)[1]
+    return session.post(url, {"csrfmiddlewaretoken": token, **fields})
+
+
+def check_whole(site, version):
+    expected = json.loads((version / "expected.json").read_text())
+    site.start("--no-worker")
+    for name, rows in expected["boards"].items():
+        found = site.board("stored", f"?partition={name}")
+        assert [{key: row[key] for key in old} for row, old in zip(found, rows, strict=True)] == rows
+    (run,) = site.api("tasks/stored/submissions/", expected["token"]).json()["results"]
+    session, task = requests.Session(), f"{site.url}/tasks/stored"
+    post_form(session, f"{site.url}/accounts/login/", login="stored-0@example.edu", password=samples.PASSWORD)
+    assert session.get(f"{task}/submissions/{run['id']}/file/").text == expected["file"]
+    assert session.get(f"{task}/data/train.csv").text.startswith("Id,Word,Case,Punct")
+    assert "A stored thread" in session.get(f"{task}/forum/").text
+    assert "p = " in session.get(f"{task}/leaderboard/compare/").text
+    assert "Hobart" in post_form(session, f"{task}/try/", text="in hobart silva opened the bridge", baseline="crf").text
+    assert (
+        site.api("campaigns/stored/answers/", expected["organiser"], "POST", json=expected["answer"]).status_code == 200
+    )
+    # New rows get new ids.
+    assert site.api("campaigns/stored/next/", expected["organiser"], "POST", json={"worker": "new"}).status_code == 200
+
+
+@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+def test_a_stored_data_folder_opens(version, tmp_path):
+    with Site(tmp_path, DATABASE_URL="") as site, tarfile.open(version / "data.tar.xz") as tar:
+        tar.extractall(tmp_path / "data", filter="data")
+        check_whole(site, version)
+
+
+@pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
+def test_a_stored_backup_is_restored_and_never_over_a_site(version, tmp_path):
+    whole = lzma.decompress((version / "backup.tar.xz").read_bytes())
+    with Site(tmp_path) as site:
+        (tmp_path / "cut.tar").write_bytes(whole[: len(whole) // 2])
+        assert "damaged" in site.run("restore", tmp_path / "cut.tar", check=False).stderr
+        site.run("add_organiser", "unclaimed@example.edu")
+        site.run("restore", version / "backup.tar.xz")
+        assert "already has data" in site.run("restore", version / "backup.tar.xz", check=False).stderr
+        check_whole(site, version)
+
+
+def test_the_database_is_copied_before_it_is_migrated(tmp_path):
+    with Site(tmp_path, DATABASE_URL="") as site:
+        site.run("migrate", "competition")
+        site.run("add_organiser", "teacher@example.edu")
+        (copy,) = (tmp_path / "data" / "backups").iterdir()
+        assert (b"competition_task" in copy.read_bytes(), b"crowd_campaign" in copy.read_bytes()) == (True, False)

@@ -20,6 +20,10 @@ lint: .venv/requirements-dev.installed
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
 
+# Those that need outside data are listed in docs/performance.md.
+bench: .venv/requirements-dev.installed
+	for name in scoring ladder baselines building deadline; do $(BIN)/python -m benchmarks.$$name || exit; done
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=...")'
 	$(PYTHON) -m venv .venv

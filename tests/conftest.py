@@ -17,6 +17,16 @@ from tests import samples
 from tests.live import Site
 
 
+def pytest_addoption(parser):
+    parser.addoption("--database-only", action="store_true", help="only the tests that TEST_DATABASE_URL bears on")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--database-only"):
+        wanted = {"db", "transactional_db", "site", "running", "version"}
+        items[:] = [item for item in items if wanted & set(item.fixturenames) or item.get_closest_marker("django_db")]
+
+
 @pytest.fixture(autouse=True)
 def _fresh_rate_limits():
     cache.clear()

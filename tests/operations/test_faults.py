@@ -90,7 +90,8 @@ def test_a_rescore_that_is_killed_leaves_the_old_scores_and_resumes(running, dat
     (site.folder / "swapped.csv").write_text(swapped)
     code = f"""
 from competition import rescoring, visibility
-rescoring.replace_solution(visibility.get_task("casing"), open("{site.folder}/swapped.csv", "rb").read(), "macro_f1", 0.5, None, "")
+data = open("{site.folder}/swapped.csv", "rb").read()
+rescoring.replace_solution(visibility.get_task("casing"), data, "macro_f1", 0.5, None, "")
 """
     with ThreadPoolExecutor(1) as pool:
         killing = pool.submit(site.kill_worker_during, "rescore:", "long")

@@ -76,5 +76,5 @@ def test_guessing_one_password_is_stopped_while_the_class_still_gets_in(make_use
 
 
 def test_the_log_holds_no_secret():
-    message = "/set-password/3/SECRET/ /label/SECRET/ redis://:SECRET@host st_SECRET0123456789abcdef0123 /tasks/a/join/SECRET/"
+    message = "/set-password/3/SECRET/ /label/SECRET/ redis://:SECRET@host st_SECRET0123456789abcdef /join/SECRET/"
     assert "SECRET" not in Redacting().format(logging.makeLogRecord({"msg": message}))

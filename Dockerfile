@@ -1,0 +1,11 @@
+FROM python:3.11-slim
+WORKDIR /app
+COPY . .
+RUN pip install --no-cache-dir --constraint requirements.txt ".[postgres,s3]" \
+    && useradd --create-home sharedtask && install -d -o sharedtask -m 700 /data
+USER sharedtask
+WORKDIR /data
+ENV SHAREDTASK_DATA_DIR=/data PYTHONUNBUFFERED=1
+EXPOSE 8000
+ENTRYPOINT ["sharedtask"]
+CMD ["serve", "--host", "0.0.0.0"]

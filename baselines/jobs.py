@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from baselines import experiment, running
+from baselines.models import SavedModel
 from baselines.taggers import BASELINES, saving
 from baselines.taggers.base import Progress
 from competition import solutions, submissions, tasks
@@ -19,7 +20,9 @@ def add_to_board(task: Task, name: str, progress: Progress, by: User | None = No
     data = tasks.casing_data(task)
     tagger = running.train(name, data, None, progress)
     if BASELINES[name].light:
-        task.saved_models.update_or_create(name=name, defaults={"digest": blobs.store(saving.save(name, tagger))})
+        SavedModel.objects.update_or_create(
+            task=task, name=name, defaults={"digest": blobs.store(saving.save(name, tagger))}
+        )
     message = f"baseline {name}, on version {task.data_version} of the data"
     return submissions.add_baseline(task, BASELINES[name].title, running.predict(tagger, data), message, by)
 

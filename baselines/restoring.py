@@ -30,9 +30,11 @@ def restore_text(tagger: Tagger, text: str) -> list[Word]:
     """A baseline does not say which mark. It is shown as a full stop before a capital, and otherwise as a comma."""
     if not (words := strip(text).words):
         return []
-    # A model is trained on running text, where a sentence starts after another ends.
-    padded = ["he", "said", *words, "the"]
-    classes, probabilities = tagger.tag(padded)[2:-1], tagger.probabilities(padded)[2:-1]
+    classes, probabilities = tagger.tag(words), tagger.probabilities(words).astype(float)
+    # A model is trained on running text, and so does not know that a text opens with a capital and ends in a mark.
+    classes[0] |= CASE
+    classes[-1] |= PUNCT
+    probabilities[0, 0] = probabilities[-1, 1] = 1
     confidence = np.where(LABELS_OF_CLASS[classes], probabilities, 1 - probabilities).min(axis=1)
     found = []
     for n, word in enumerate(words):

@@ -6,6 +6,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponseBase
 
 from baselines import restoring, starter_kit
+from baselines.models import SavedModel
 from baselines.taggers import BASELINES, saving
 from baselines.taggers.base import Tagger
 from competition import downloads
@@ -43,7 +44,7 @@ def _tagger(digest: str) -> Tagger:
 
 @task_view(login=False)
 def try_it(request: HttpRequest, viewer: Viewer) -> HttpResponseBase:
-    models = dict(viewer.task.saved_models.order_by("name").values_list("name", "digest"))
+    models = dict(SavedModel.objects.filter(task=viewer.task).order_by("name").values_list("name", "digest"))
     form, words = bound(TryForm, request), None
     form.fields["baseline"].choices = [(name, BASELINES[name].title) for name in models]
     if form.is_valid():

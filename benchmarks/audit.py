@@ -10,7 +10,7 @@ import numpy as np
 from competition.scoring.predictions import read_predictions
 from competition.scoring.solution import read_solution
 from crowd.methods import disputes, simulated
-from crowd.methods.schemes import Scheme
+from crowd.methods.schemes import Codes, Scheme
 from crowd.methods.strategy import OPEN, Strategy, decide
 
 SCHEME = Scheme("casing")
@@ -35,7 +35,8 @@ def main() -> None:
     for most in (100, 200, 400, 800):
         bought = found = false = words = 0
         for passage in disputes.passages(flawed, runs, documents, most):
-            gold, given = truth[passage.start : passage.end] @ [1, 2], {}
+            gold = truth[passage.start : passage.end] @ [1, 2]
+            given: dict[str, Codes] = {}
             while decide(given, SCHEME, VOTING).state == OPEN:
                 given[str(len(given))] = simulated.answer(gold, SCHEME, args.accuracy, rng)
             bought, words = bought + len(given), words + len(gold)

@@ -26,7 +26,8 @@ def main(scratch: Path) -> None:
     )
     args = parser.parse_args()
     if not (folder := args.dataset):
-        build(*([path] for path in demo.corpora()), folder := scratch / "demo", Options(seed=demo.SEED))
+        news, wikipedia = demo.corpora()
+        build([news], [wikipedia], folder := scratch / "demo", Options(seed=demo.SEED))
     solution = read_solution((folder / "solution.csv").read_bytes())
     for name in args.names:
         took, peak = measured([sys.executable, "manage.py", "baseline", name, folder, "--out", scratch / name])

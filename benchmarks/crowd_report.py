@@ -20,7 +20,7 @@ Results = dict[str, list[dict[str, Any]]]
 
 def _curve(runs: list[dict[str, Any]], axis: str) -> list[tuple[float, float]]:
     xs = [point[axis] for point in runs[0]["curve"][1:]]
-    ys = [np.interp(xs, *zip(*((p[axis], 100 * p["score"]) for p in run["curve"]), strict=True)) for run in runs]
+    ys = [np.interp(xs, [p[axis] for p in run["curve"]], [100 * p["score"] for p in run["curve"]]) for run in runs]
     return list(zip(xs, np.mean(ys, axis=0).tolist(), strict=True))
 
 
@@ -67,7 +67,7 @@ def _timing(recording: Path, replay: Replay, out: Path) -> str:
     if len({required for required, _ in times}) < 2:
         return "The recording has no timings, so time against required tokens was not measured."
     _scatter(out / "entities-time.png", times, "Tokens that need a choice", "Seconds")
-    slope, base = np.polyfit(*zip(*times, strict=True), deg=1)
+    slope, base = np.polyfit([required for required, _ in times], [seconds for _, seconds in times], 1)
     return f"An answer took {base:.1f} seconds, and {slope:.1f} more for each token that needs a choice."
 
 

@@ -53,7 +53,7 @@ def last_minute(site: Site, tokens: list[str], files: list[bytes]) -> None:
     site.python(f"from competition.models import Task; Task.objects.update(closes_at='{closes}')")
     before = site.query("SELECT MAX(id) FROM competition_submission")[0][0]
     events = [(rng.uniform(0, POLL_SECONDS), "view", viewer, 0) for viewer in range(VIEWERS)]
-    events = [(at + turn, *rest) for at, *rest in events for turn in range(0, MINUTE, POLL_SECONDS)]
+    events = [(at + turn, "view", who, 0) for at, _, who, _ in events for turn in range(0, MINUTE, POLL_SECONDS)]
     for team in range(UPLOADERS):
         at = MINUTE * rng.random() ** 0.7  # thicker towards the end
         events += [(at, "upload", team, (team + n) % len(files)) for n in range(3 if team % 10 == 0 else 1)]
@@ -111,9 +111,7 @@ def main(site: Site) -> None:
     print(f"Upload to score, 130,000 tokens, from a cold start: {percentiles(times)}")
     time.sleep(6)  # until the board's analysis is done
     health, board = (throughput(site, path) for path in ("/healthz", BOARD))
-    unchanged = get(
-        connection := connect(site), BOARD, **{"If-None-Match": get(connection, BOARD).headers["ETag"]}
-    ).status
+    unchanged = get(connect(site), BOARD, **{"If-None-Match": get(connect(site), BOARD).headers["ETag"]}).status
     print(
         f"Requests a second: /healthz {health:.0f}, board {board:.0f} ({board / health:.0%}); unchanged gives "
         f"{unchanged}",

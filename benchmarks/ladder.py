@@ -25,7 +25,7 @@ def attack(made: Synthetic, ladder: bool) -> float:
     probes = made.rng.random((RUNS - 1, *made.labels.shape)) < 0.5
     parts = [scored(probe).public for probe in probes]
     scores = np.array([part.score for part in parts])
-    favoured = list(np.flatnonzero(scores > np.median(scores)))
+    favoured = np.flatnonzero(scores > np.median(scores)).tolist()
     if ladder:  # the team learns only which runs moved its score
         values, favoured = [statistics.replicates(part.counts, METRIC, 1) for part in parts], [0]
         for run in range(1, len(parts)):

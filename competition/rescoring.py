@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from copy import copy
 
+from django.utils.crypto import salted_hmac
+
 from competition import publishing, solutions, standings, submissions
 from competition.locking import changing, log
 from competition.models import Statistics, Submission, Task
@@ -22,7 +24,8 @@ def key(task: Task) -> str:
 
 def replace_solution(task: Task, data: bytes, metric: str, public_share: float, by: User, why: str) -> Job | None:
     """A task with no runs changes at once. Otherwise this returns the job that changes it."""
-    data = with_usage(data, public_share, task.seed)
+    # The same each time, so that a corrected file keeps its split; but not the seed itself, which reports print.
+    data = with_usage(data, public_share, int(salted_hmac("split", str(task.seed)).hexdigest(), 16))
     read_solution(data, METRICS[metric].kind)
     digest = blobs.store(data)
     with changing(task) as task:
@@ -43,16 +46,16 @@ def rescore_job(run: jobs.Run, task_id: int, digest: str, metric: str, why: str)
         return
     future = copy(task)
     future.solution, future.metric = digest, metric
-    scored: dict[int, Scored] = {}
+    scored: dict[str, Scored] = {}  # by file, since a baseline keeps its id when it is replaced
     for done, submission in enumerate(runs := list(task.submissions.only("digest"))):
         run.progress(done / len(runs), f"Scoring run {done + 1:,} of {len(runs):,}")
-        scored[submission.pk] = _scored(future, submission)
+        scored[submission.digest] = _scored(future, submission)
     with changing(task) as task:
         for submission in task.submissions.only("digest"):
-            if submission.pk not in scored:  # it arrived meanwhile
-                scored[submission.pk] = _scored(future, submission)
+            if submission.digest not in scored:  # it arrived meanwhile
+                scored[submission.digest] = _scored(future, submission)
         _swap(task, digest, metric, scored)
-        log(task, run.job.owner, f"Replaced the solution and rescored {len(scored):,} runs.", why)
+        log(task, run.job.owner, f"Replaced the solution and rescored {task.submissions.count():,} runs.", why)
 
 
 def _scored(task: Task, run: Submission) -> Scored:
@@ -64,15 +67,15 @@ def _scored(task: Task, run: Submission) -> Scored:
         ) from error
 
 
-def _swap(task: Task, digest: str, metric: str, scored: dict[int, Scored]) -> None:
+def _swap(task: Task, digest: str, metric: str, scored: dict[str, Scored]) -> None:
     task.solution, task.metric = digest, metric
     task.facts = solutions.describe(solutions.of(task))
     task.save(update_fields=["solution", "metric", "facts"])
     Statistics.objects.filter(submission__task=task).delete()
     rows = []
-    for run in task.submissions.only("pk"):
-        Submission.objects.filter(pk=run.pk).update(**scored[run.pk].fields)
-        rows += scored[run.pk].rows(run)
+    for run in task.submissions.only("digest"):
+        Submission.objects.filter(pk=run.pk).update(**scored[run.digest].fields)
+        rows += scored[run.digest].rows(run)
     Statistics.objects.bulk_create(rows, batch_size=200)
     standings.refresh_all(task)
     if task.published_at:

@@ -13,6 +13,8 @@ from crowd.models import Answer, Campaign, Item, Lease, Worker
 from sharedtask.errors import Refusal
 
 MOST_SPAM = 5
+MOST_ALIKE = 3
+"""After this many answers with one label on everything, the item is at fault, not the workers."""
 
 
 class Conflict(Refusal):
@@ -41,13 +43,16 @@ def record(campaign: Campaign, lease: Lease, labels: object, *, word: str = "", 
             return False
         if not lease.active:
             _renew(campaign, lease)
+        suspicion = spam.reason(item, codes, scheme, seconds)
+        if suspicion == spam.ONE_LABEL and _is_seconded(lease, codes.tolist()):
+            suspicion = ""
         campaign.answers.create(
             lease=lease,
             item=lease.item,
             worker=lease.worker,
             labels=codes.tolist(),
             seconds=(now - lease.served_at).total_seconds() if seconds is None else seconds,
-            set_aside=(suspicion := spam.reason(item, codes, scheme, seconds)),
+            set_aside=suspicion,
         )
         Lease.objects.filter(pk=lease.pk).update(active=False)
         Item.objects.filter(pk=lease.item_id).update(leased=F("leased") - 1)
@@ -71,6 +76,20 @@ def _renew(campaign: Campaign, lease: Lease) -> None:
     leases.hold(campaign, lease, 1)
 
 
+def _is_seconded(lease: Lease, labels: list[int]) -> bool:
+    """Some items really are one long name. When two workers who label other items normally both say so, both count."""
+
+    def is_sound(worker_id: int) -> bool:
+        given = (
+            Answer.objects.filter(worker=worker_id).exclude(set_aside=spam.ONE_LABEL).values_list("labels", flat=True)
+        )
+        return any(len(set(codes)) > 1 for codes in given[:20])
+
+    alike = lease.item.answers.filter(set_aside__in=["", spam.ONE_LABEL])
+    seconders = [one.pk for one in alike if one.labels == labels and is_sound(one.worker_id)]
+    return is_sound(lease.worker_id) and bool(Answer.objects.filter(pk__in=seconders).update(set_aside=""))
+
+
 def _stop_a_spammer(worker: Worker) -> None:
     """Answers that are set aside still cost, so someone who sends little else is stopped."""
     counts = worker.answers.aggregate(all=Count("pk"), spam=Count("pk", filter=~Q(set_aside="")))
@@ -86,6 +105,8 @@ def settle(campaign: Campaign, item: Item) -> None:
         trusted = {name for name, standing, _ in rows if standing == Worker.Standing.TRUSTED}
         given = {name: np.array(labels, dtype=np.int16) for name, _, labels in rows}
         changes |= as_fields(decide(given, campaign.scheme, campaign.strategy, trusted))
+        if changes["state"] == Item.State.OPEN and item.answers.filter(set_aside=spam.ONE_LABEL).count() >= MOST_ALIKE:
+            changes |= {"state": Item.State.DISCARDED, "labels": None}  # left for review, so that it stops costing
     Item.objects.filter(pk=item.pk).update(**changes)
 
 

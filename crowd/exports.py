@@ -150,7 +150,9 @@ def add_to_task(campaign: Campaign, task: Task, by: User | None) -> str:
     ]
     if not kept:
         reason = (
-            f"All {len(examples):,} accepted items overlap the test text" if examples else "No item is accepted yet"
+            f"All {len(examples):,} accepted items overlap the test text"
+            if examples
+            else "No item is accepted yet (closing the campaign settles each on the answers it has)"
         )
         raise Refusal(f"{reason}, so nothing was added.")
     header, rows = _table(campaign, kept)

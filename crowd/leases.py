@@ -48,6 +48,15 @@ def can_afford(campaign: Campaign, price: int) -> bool:
     return campaign.budget is None or campaign.spent + price <= campaign.budget
 
 
+def is_spent(campaign: Campaign) -> bool:
+    """Whether the budget can buy nothing more, and no lease is out that might give some back."""
+    if campaign.budget is None or campaign.leases.filter(active=True, expires_at__gt=timezone.now()).exists():
+        return False
+    left = campaign.budget - campaign.spent
+    wanting = campaign.items.filter(state__in=[Item.State.NEW, Item.State.OPEN])
+    return left == 0 or (campaign.cost == "tokens" and not wanting.filter(size__lte=left).exists())
+
+
 def release(campaign: Campaign, leases: QuerySet[Lease]) -> None:
     """Takes back leases that are out. Call under the lock."""
     for lease in leases.filter(active=True):

@@ -64,8 +64,7 @@ def _evidence(campaign: Campaign, items: dict[int, Item]) -> Evidence:
             evidence.known[place] = np.array(item.gold if item.state in GIVEN else item.labels, dtype=np.int16)
         else:
             evidence.decisions[place] = answers.as_decision(item)
-    spent = not leases.can_afford(campaign, 1) and not campaign.leases.filter(active=True).exists()
-    if spent or campaign.status == Campaign.Status.CLOSED:
+    if campaign.status == Campaign.Status.CLOSED or leases.is_spent(campaign):
         evidence.exhausted = set(items)
     return evidence
 

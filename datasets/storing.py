@@ -74,7 +74,9 @@ def _strip_everywhere(run: jobs.Run, dataset: Dataset) -> list[str]:
     ids = []
     for number, source in enumerate(dataset.sources):
         key, title = f"dataset:{dataset.pk}:{number}", f"Strip {source['name']} for {dataset}"
-        earlier = Job.objects.filter(key=key).exclude(state=jobs.FAILED).first()  # from before a crash
+        earlier = Job.objects.filter(key=key).exclude(state=jobs.FAILED).last()  # from before a crash
+        if earlier and earlier.result and not blobs.exists(earlier.result):
+            earlier = None
         arguments = {"dataset_id": dataset.pk, "number": number, "owner": dataset.owner}
         ids.append((earlier or jobs.enqueue(part_job, title, key, **arguments)).pk)  # type: ignore[arg-type]
     while True:
@@ -84,7 +86,7 @@ def _strip_everywhere(run: jobs.Run, dataset: Dataset) -> list[str]:
             raise Refusal(failed.message)
         done = dict(parts.filter(state=jobs.DONE).values_list("pk", "result"))
         if len(done) == len(ids):
-            return [done[pk] for pk in ids]
+            return [str(done[pk]) for pk in ids]
         run.progress(0.7 * len(done) / len(ids), f"Reading: {len(done):,} of {len(ids):,} files done")
         if waiting := parts.filter(state=jobs.QUEUED).last():  # the others start from the first
             jobs.run(waiting.pk, run, share=0.7 / len(ids))

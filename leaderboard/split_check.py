@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -50,7 +51,7 @@ def _label_lines(solution: Solution, seed: int) -> list[Line]:
         parts = np.split(np.column_stack([solution.total(column), solution.total()]), [solution.unit_counts[0]])
         errors = [statistics.replicates(part, mean, seed).std() for part in parts]
         public, private = (float(mean.score(part.sum(axis=0))) for part in parts)
-        lines.append(Line(name, public, private, float(np.hypot(*errors))))
+        lines.append(Line(name, public, private, math.hypot(*errors)))
     return lines
 
 
@@ -69,7 +70,9 @@ def check(task: Task) -> Check:
     for run in sorted(task.submissions.filter(team=None), key=lambda run: -task.scorer.sign * run.public_score):
         stored = dict(Statistics.objects.filter(submission=run).values_list("partition", "replicates"))
         baselines.append((run.baseline, parts := [statistics.unpack_replicates(stored[name]) for name in PARTITIONS]))
-        lines.append(Line(run.baseline, run.public_score, run.private_score, float(np.hypot(*map(np.std, parts)))))
+        lines.append(
+            Line(run.baseline, run.public_score, run.private_score, math.hypot(*(part.std() for part in parts)))
+        )
     if baselines:
         basis = f"two systems as variable as the {baselines[0][0]}, whose mistakes are unrelated"
         errors = [np.sqrt(2) * part.std() for part in baselines[0][1]]

@@ -7,9 +7,8 @@ from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import Group
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponseBase
-from django.utils import timezone
 from django.utils.html import format_html
 
 from sharedtask import accounts, blobs, jobs, spreadsheets
@@ -76,6 +75,9 @@ class JobAdmin(OwnedAdmin):
     readonly_fields = ["status"]
     actions = ["retry"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).annotate(is_stuck=Exists(jobs.stuck().filter(pk=OuterRef("pk"))))
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
@@ -85,8 +87,8 @@ class JobAdmin(OwnedAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
-    def status(self, job: Job) -> str:
-        if job.is_active and job.seen_at < timezone.now() - jobs.SILENCE:
+    def status(self, job: Any) -> str:
+        if job.is_stuck:
             return f"Stuck ({job.state})"
         return f"Running, {job.progress:.0%}" if job.state == jobs.RUNNING else job.get_state_display()
 

@@ -82,9 +82,8 @@ def write(out: IO[bytes]) -> dict[str, Any]:
                 ):
                     rows.write(json.dumps([label, row], default=_as_json) + "\n")
                     count += 1
-        digests = sorted(blobs.digests())  # after the rows: a file is stored before any row names it
-        outline = {"format_version": FORMAT_VERSION, "made_at": timezone.now().isoformat(), "migrations": migrations}
-        outline |= {"rows": count, "files": len(digests)}
+        outline: dict[str, Any] = {"format_version": FORMAT_VERSION, "made_at": timezone.now().isoformat()}
+        outline |= {"migrations": migrations, "rows": count, "files": 0}
 
         def add(name: str, size: int, content: IO[bytes]) -> None:
             member = tarfile.TarInfo(name)
@@ -92,11 +91,16 @@ def write(out: IO[bytes]) -> dict[str, Any]:
             with content:
                 tar.addfile(member, content)
 
+        for digest in sorted(blobs.digests()):  # after the rows: a file is stored before any row names it
+            try:
+                size, content = blobs.size(digest), blobs.stream(digest)
+            except FileNotFoundError:  # a build's scratch file, which a restored build makes again
+                continue
+            add(f"files/{digest}", size, content)
+            outline["files"] += 1
         for name, text in (("backup.json", json.dumps(outline, indent=1)), ("secret_key", settings.SECRET_KEY)):
             add(name, len(text.encode()), io.BytesIO(text.encode()))
         add("rows.jsonl.gz", Path(scratch, "rows").stat().st_size, io.FileIO(Path(scratch, "rows")))
-        for digest in digests:
-            add(f"files/{digest}", blobs.size(digest), blobs.stream(digest))
     return outline
 
 

@@ -15,4 +15,6 @@ def main() -> None:
         settings.INSTALLED_APPS  # noqa: B018  # Django would otherwise report a bad setting as an unknown command
     except ImproperlyConfigured as error:
         sys.exit(str(error))
+    except ValueError as error:
+        sys.exit(f"A setting in the environment is malformed: {error}")
     execute_from_command_line()

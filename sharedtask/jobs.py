@@ -17,7 +17,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import IntegrityError, InterfaceError, OperationalError, connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from sharedtask.errors import Refusal
@@ -28,6 +28,7 @@ HEARTBEAT = 1.0
 SILENCE = timedelta(seconds=settings.JOB_SILENCE_SECONDS)
 RESEND = SILENCE / 2
 MOST_ATTEMPTS = 4
+MOST_RESENT = 20
 QUEUED, RUNNING, DONE, FAILED = Job.State.QUEUED, Job.State.RUNNING, Job.State.DONE, Job.State.FAILED
 
 
@@ -134,12 +135,16 @@ def sweep(queues: list[str]) -> None:
     for job in Job.objects.filter(state=RUNNING, seen_at__lt=now - SILENCE):
         silent = Job.objects.filter(pk=job.pk, state=RUNNING, seen_at=job.seen_at)
         with transaction.atomic():
+            if not silent.select_for_update().first():  # another worker's sweep came first
+                continue
             if job.attempts >= MOST_ATTEMPTS:
                 silent.update(state=FAILED, finished_at=now, message="Its worker died each time. Is memory short?")
             else:
                 Job.objects.filter(key=job.key, state=QUEUED).delete()  # the same work
                 silent.update(state=QUEUED)
-    for job in Job.objects.filter(state=QUEUED, queue__in=queues, seen_at__lt=now - RESEND):
+    # Only the oldest few: the rest may simply be waiting their turn, and each resend is one more message.
+    waiting = Job.objects.filter(state=QUEUED, queue__in=queues, seen_at__lt=now - RESEND)
+    for job in waiting.order_by("seen_at")[:MOST_RESENT]:
         if Job.objects.filter(pk=job.pk, state=QUEUED, seen_at=job.seen_at).update(seen_at=now):
             send(job)
     # Routine jobs, which nobody asked for, would otherwise pile up: a campaign makes one per retraining.
@@ -152,5 +157,6 @@ def unserved_queues() -> list[str]:
 
 
 def stuck() -> QuerySet[Job]:
-    """Jobs that have gone silent, or that no worker has picked up."""
-    return Job.objects.filter(state__in=[QUEUED, RUNNING], seen_at__lt=timezone.now() - SILENCE)
+    """Jobs that have gone silent, or that wait in a queue with no worker."""
+    abandoned = Q(state=RUNNING) | Q(state=QUEUED, queue__in=unserved_queues())
+    return Job.objects.filter(abandoned, seen_at__lt=timezone.now() - SILENCE)

@@ -216,7 +216,7 @@ RATE_LIMITS = {
     "compare": 1000,
     "report": 300,
     "try": 300,
-    **env.dict("SHAREDTASK_RATE_LIMITS", cast={"value": int}, default={}),
+    **{name.strip(): int(most) for name, most in env.dict("SHAREDTASK_RATE_LIMITS", default={}).items()},
 }
 
 PROLIFIC_TOKEN = env.str("PROLIFIC_TOKEN", "")

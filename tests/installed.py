@@ -17,7 +17,9 @@ from tests.live import ROOT, Site, eventually
 
 
 def main(scratch):
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", scratch, ROOT], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--outdir", scratch, ROOT], check=True, capture_output=True
+    )
     venv.create(home := scratch / "venv")
     install = ["install", "--quiet", "--no-deps", *scratch.glob("*.whl")]
     subprocess.run([sys.executable, "-m", "pip", "--python", home / "bin" / "python", *install], check=True)

@@ -56,7 +56,7 @@ BINS = (len(COUNT_BANDS) + 1) * (len(RATE_BANDS) + 1)
 
 def _keys(words: Sequence[str]) -> dict[tuple[int, ...], Array]:
     hashes = pd.util.hash_array(np.array(words, dtype=object))
-    keys = {(): pd.util.hash_array(np.array([word[-3:] for word in words], dtype=object))}
+    keys: dict[tuple[int, ...], Array] = {(): pd.util.hash_array(np.array([word[-3:] for word in words], dtype=object))}
     for offsets in {offsets for offsets, _ in TABLES.values() if offsets}:
         keys[offsets] = np.zeros(len(words), np.uint64)
         for offset in offsets:
@@ -79,7 +79,8 @@ def count(text: Stripped) -> tuple[dict[str, Array], dict[str, Array]]:
         "stop": (mark & np.roll(capital, -1), always),
     }
     fold = np.arange(len(classes)) * FOLDS // len(classes)
-    tables, bins = {}, {}
+    tables: dict[str, Array] = {}
+    bins = {}
     for name, (offsets, event) in TABLES.items():
         distinct, codes = np.unique(keys[offsets], return_inverse=True)
         hit, counted = events[event]

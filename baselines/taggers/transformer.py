@@ -99,7 +99,7 @@ class Transformer(Tagger):
         return Pieces(ids, np.column_stack([np.cumsum(lengths) - lengths, np.cumsum(lengths) - 1]))
 
     def _logits(self, windows: Array) -> Any:
-        framed = np.pad(windows, ((0, 0), (1, 1)), constant_values=((0, 0), self.state["special"][:2]))
+        framed = np.pad(windows, ((0, 0), (1, 1)), constant_values=np.array([(0, 0), self.state["special"][:2]]))
         with _fast_arithmetic(self.model.device):
             return self.model(input_ids=torch.from_numpy(framed).to(self.model.device)).logits[:, 1:-1].float()
 

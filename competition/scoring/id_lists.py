@@ -92,7 +92,7 @@ def _places(name: str, row: _Row, solution: Solution, faults: Faults, notes: lis
         fault = f"has far more ids than the test set, which has {solution.ids.count:,}"
     elif "..." in cell or "…" in cell:
         fault = 'has "...", where NumPy or pandas left ids out when printing. Write " ".join(map(str, ids))'
-    elif cell.count("[") != cell.count("]"):
+    elif ("[" in cell or "]" in cell) and cell.count("[") != cell.count("]"):
         fault = "has a bracket that is never closed, so its list may have been cut short"
     elif any(mark in cell for mark in ",[({"):
         pieces = PRINTED.sub("", cell).split(",")

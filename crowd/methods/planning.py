@@ -12,7 +12,7 @@ from crowd.methods import learners, worker_model
 from crowd.methods.learners import Learner, Pool
 from crowd.methods.schemes import Codes
 from crowd.methods.selection import SELECTORS, uncertainty
-from crowd.methods.strategy import ACCEPTED, OPEN, Decision, Strategy
+from crowd.methods.strategy import ACCEPTED, OPEN, Decision, Strategy, decide
 from crowd.methods.worker_model import Quality
 
 WORTH = 0.5
@@ -72,6 +72,11 @@ def plan(pool: Pool, evidence: Evidence, strategy: Strategy, shuffled: Array, *,
         if strategy.combine == "aware":
             for place, labels, doubt in zip(answered, fitted.labels, fitted.doubt, strict=False):
                 decisions[place], doubts[place] = Decision(ACCEPTED, len(evidence.answers[place]), labels), doubt
+
+    if strategy.combine != "aware":
+        for place in evidence.exhausted.intersection(answered) - set(evidence.known):
+            if decisions[place].state == OPEN:
+                decisions[place] = decide(evidence.answers[place], pool.scheme, strategy, last=True)
 
     pieces = {place: decision.pieces for place, decision in decisions.items()}
     learner = learners.train(pool, pieces | {place: [(0, codes)] for place, codes in evidence.known.items()})

@@ -8,6 +8,7 @@ import re
 from crowd.methods.items import Item
 from crowd.methods.schemes import Codes, Scheme
 
+ONE_LABEL = "One label on everything"
 FEWEST_TOKENS = 5
 """Below this, one label on everything may be right: "New York Stock Exchange"."""
 
@@ -16,7 +17,7 @@ def reason(item: Item, codes: Codes, scheme: Scheme, seconds: float | None) -> s
     """Why an answer is set aside for review, or nothing."""
     kinds = set(((codes + 1) // 2 if scheme.kind == "entities" else codes).tolist())
     if len(codes) >= FEWEST_TOKENS and len(kinds) == 1 and kinds != {0}:
-        return "One label on everything"
+        return ONE_LABEL
     if seconds is not None and seconds < min(0.4 + 0.04 * item.size, 2):  # faster than 1,500 words a minute
         return "Impossibly fast"
     return ""

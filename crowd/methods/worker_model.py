@@ -24,7 +24,7 @@ Answers = Mapping[str, Codes]
 """One item's answers, by worker, in the order given."""
 WARM_UP = 3
 """Rounds on the votes alone, before the words have a say."""
-LIKE_THE_CROWD = 4
+LIKE_THE_CROWD = {"tokens": 4, "classes": 10}
 """A worker is taken to be like the crowd until they have given about this many labels of a kind."""
 FORBIDDEN = -1e4
 
@@ -99,8 +99,19 @@ class _Votes:
         """The log likelihood of each token's votes, under each true label."""
         counts, size = self.counts(beliefs), beliefs.shape[1]
         crowd = _normalised(counts.sum(axis=0) + 0.5 + diagonal * np.eye(size))
-        confusion = _normalised(counts + LIKE_THE_CROWD * crowd)
+        confusion = _normalised(counts + LIKE_THE_CROWD["tokens"] * crowd)
         return self.matrix @ np.log(confusion).swapaxes(2, 3).reshape(-1, size)
+
+
+class _ClassVotes(_Votes):
+    def evidence(self, beliefs: Array, diagonal: float) -> Array:
+        """Each vote is left out of its own worker's matrix, or a newcomer's few votes would vouch for themselves."""
+        counts, own = self.counts(beliefs)[:, 0], beliefs[self.token]
+        crowd = _normalised(counts.sum(axis=0) + 0.5 + diagonal * np.eye(beliefs.shape[1]))
+        alike = counts[self.worker, :, self.label] - own + LIKE_THE_CROWD["classes"] * crowd[:, self.label].T
+        likelihood = alike / (counts.sum(axis=2)[self.worker] - own + LIKE_THE_CROWD["classes"])
+        np.add.at(total := np.zeros_like(beliefs), self.token, np.log(likelihood))
+        return total
 
 
 def estimate(
@@ -112,7 +123,7 @@ def estimate(
 ) -> Estimate:
     """`known` gives the true labels of some items, such as gold questions. Every other item needs an answer."""
     size, lattice = len(scheme.labels), Lattice(np.array([scheme.length(item) for item in items]))
-    votes, tuning = _Votes(answers, lattice, scheme), TUNINGS[scheme.kind]
+    votes, tuning = (_Votes if scheme.is_sequence else _ClassVotes)(answers, lattice, scheme), TUNINGS[scheme.kind]
     prior = np.zeros((votes.matrix.shape[0], size))
     for place, codes in (known or {}).items():
         prior[lattice.starts[place] : lattice.starts[place] + len(codes)] = FORBIDDEN * (1 - np.eye(size)[codes])

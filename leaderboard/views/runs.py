@@ -26,7 +26,7 @@ def compare(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         raise NotFound("That run is not on this board, and is not one of yours whose score is shown.")
     spare = (choice for choice in choices.values() if choice.run_id not in asked)
     one, other = (choices.get(run_id) or next(spare, None) for run_id in asked)
-    context = {"choices": choices.values(), "one": one, "other": other, "partition": partition}
+    context: dict[str, object] = {"choices": choices.values(), "one": one, "other": other, "partition": partition}
     if one and other:
         throttle.spend("compare", throttle.identity(request))
         result = comparing.compare(task, partition, one.run_id, other.run_id)
@@ -48,7 +48,7 @@ def mistakes(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     if pk not in allowed or (other_id and other_id not in allowed):
         raise NotFound("That run is neither your team's nor a baseline's.")
     found = Mistakes(task, allowed[pk])
-    listing = Paginator(found.rows, PAGE_TOKENS).get_page(request.GET.get("page"))  # type: ignore[arg-type,var-annotated]
+    listing = Paginator(found.rows, PAGE_TOKENS).get_page(request.GET.get("page"))
     names = {run.pk: f"{visibility.run_name(task, run)}, run {run.pk}" for run in allowed.values()}
     return page(
         request,

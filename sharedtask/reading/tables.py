@@ -21,6 +21,7 @@ from sharedtask.reading.workbooks import workbook_rows
 DELIMITERS = ",;\t|"
 LINES_ABOVE_HEADER = 30
 LONGEST_HEADER = 100_000
+MOST_CELLS = 5_000_000
 EXCEL_ROWS = 1_048_576
 INDEX_NAMES = re.compile(r"|unnamed \d+|index|x|v1")
 Row = tuple[int, list[str]]
@@ -147,7 +148,7 @@ def _csv_rows(lines: Iterable[str], delimiter: str, offset: int) -> Iterator[Row
     def source() -> Iterator[str]:
         nonlocal ended
         for text in lines:
-            if len(text) > LONGEST_HEADER and text.count(delimiter) > 5_000_000:
+            if len(text) > MOST_CELLS and text.count(delimiter) > MOST_CELLS:
                 raise BadFile(f"Line {line} has millions of cells. Check that this is the right file.")
             yield text
         ended = True

@@ -51,6 +51,7 @@ def test_classes_by_keyboard(site, visitor):
     keys(page, "2")
     send(page, "Finished")
     assert last_answer(site) == ([1], "")
+    expect(page.get_by_text("completion code")).to_have_count(0)
 
     page = open_campaign(
         site, visitor, "typed", "A long and dreary film", "--kind", "classes", "--labels", "bad,good", "--typed"

@@ -1,12 +1,13 @@
 from datetime import timedelta
 
+import numpy as np
 import pytest
 import time_machine
 from django.utils import timezone
 
 from crowd import answers, campaigns, retraining, review
 from crowd.leases import NoItem
-from crowd.models import Campaign
+from crowd.models import Campaign, Queue
 from sharedtask.errors import Refusal
 from tests.conftest import api_of, run_jobs
 from tests.crowd.conftest import ask, entity_items, lines, truth, work
@@ -112,6 +113,21 @@ def test_a_spammer_cannot_burn_the_budget(make_campaign):
     assert len(work(make_campaign(20), "lazy", lambda lease: ["B-PER"] * 5)) == answers.MOST_SPAM
 
 
+def test_an_item_that_really_is_one_name_stops_nobody(make_campaign):
+    name = {"id": "name", "tokens": "Federal Reserve Bank of Atlantis".split()}
+    campaign = make_campaign(items=lines([*entity_items(4), name]))
+    order = list(campaign.items.order_by("place").values_list("place", flat=True))
+    Queue.objects.update(places=campaigns.packed(np.array(order)))
+    for worker in "ab":
+        work(campaign, worker, lambda lease: ["B-ORG"] + ["I-ORG"] * 4 if lease.item.key == "name" else truth(lease))
+    assert (campaign.items.filter(state="accepted").count(), campaign.answers.filter(set_aside="").count()) == (5, 10)
+
+
+def test_an_item_that_draws_only_spam_stops_costing(make_campaign):
+    campaign = make_campaign(1)
+    assert [len(work(campaign, worker, lambda lease: ["B-PER"] * 5)) for worker in "abcde"] == [1, 1, 1, 0, 0]
+
+
 def test_blocking_a_worker_reopens_their_items(make_campaign):
     campaign = make_campaign(2, strategy=SINGLE)
     work(campaign, "a")
@@ -176,8 +192,9 @@ def test_by_default_a_poor_worker_is_found_and_outweighed(make_campaign):
     assert {tuple(item.labels) for item in labelled if item.tokens[0] == "Ana"} == {(1, 2, 0, 0, 3)}
 
 
-def test_a_spent_budget_settles_what_is_open(make_campaign):
-    campaign = make_campaign(budget=3, strategy={})
+@pytest.mark.parametrize(("budget", "strategy"), [(3, {}), (18, {"cost": "tokens"}), (3, {"combine": "vote"})])
+def test_a_spent_budget_settles_what_is_open(make_campaign, budget, strategy):
+    campaign = make_campaign(budget=budget, strategy=strategy)
     work(campaign, "a")
     campaigns.retrain_soon(campaign)
     run_jobs()

@@ -11,7 +11,7 @@ def queue_build(site, files):
     """Queues a build of this many corpus files, and returns the checksums that one process gives for them."""
     paths = [site.folder / f"news{number}.sgml" for number in range(files)]
     for number, path in enumerate(paths):
-        path.write_text(samples.gigaword(samples.stories(150, number, sentences=8)))
+        path.write_text(samples.gigaword(samples.real_news()[number::files]))
     code = f"""
 from pathlib import Path
 from datasets import storing

@@ -54,6 +54,21 @@ def test_the_sweep_requeues_a_silent_job_but_not_for_ever(db):
     assert dict(Job.objects.values_list("key", "state")) == {"a": "queued", "b": "failed"}
 
 
+def test_two_sweeps_at_once_keep_the_job(db, monkeypatch):
+    Job.objects.create(key="a", state="running", attempts=1)
+    atomic = jobs.transaction.atomic
+
+    def after_the_other_sweep():
+        monkeypatch.setattr(jobs.transaction, "atomic", atomic)
+        jobs.sweep([])
+        return atomic()
+
+    with later():
+        monkeypatch.setattr(jobs.transaction, "atomic", after_the_other_sweep)
+        jobs.sweep([])
+    assert Job.objects.get().state == "queued"
+
+
 def test_the_admin_shows_stuck_jobs_and_whether_a_worker_is_alive(make_user):
     admin = browser_of(make_user(is_staff=True, is_superuser=True))
     jobs.sweep(["short", "long"])

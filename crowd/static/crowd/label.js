@@ -16,7 +16,7 @@ async function post(route, body) {
       const reply = await fetch(route, { method: "POST", headers, body: JSON.stringify(body) });
       if (reply.status < 500) {
         status.textContent = "";
-        return { code: reply.status, ...(await reply.json()) };
+        return { http: reply.status, ...(await reply.json()) };
       }
     } catch { /* tried again below */ }
     status.textContent = "The server cannot be reached. Keep this page open: it will try again.";
@@ -58,7 +58,7 @@ form.addEventListener("submit", async (event) => {
   busy = true;
   const reply = await post("answer/", { lease, ...editor.answer() });
   complain(reply.errors);
-  if (reply.code < 300 || reply.code === 409) await next();
+  if (reply.http < 300 || reply.http === 409) await next();
   busy = false;
 });
 

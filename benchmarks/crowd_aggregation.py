@@ -1,4 +1,4 @@
-"""How well each way of combining answers recovers a recording's gold, on the part that chose the settings and the rest."""
+"""How well each way of combining answers recovers a recording's gold, on its development part and the rest."""
 
 from __future__ import annotations
 

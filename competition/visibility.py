@@ -29,7 +29,8 @@ def tasks_for(user: Any) -> QuerySet[Task]:
 
 
 def get_task(slug: str) -> Task:
-    if not (task := Task.objects.filter(slug=slug).first()):
+    # Every request starts here, and building this query through the ORM takes longer than running it.
+    if not (task := next(iter(Task.objects.raw(f"SELECT * FROM {Task._meta.db_table} WHERE slug = %s", [slug])), None)):
         raise NotFound(f"There is no task {quoted(slug)}.")
     return publishing.if_due(task)
 

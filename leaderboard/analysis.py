@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from leaderboard.models import Analysis
 from leaderboard.ranking import Row
 from sharedtask import jobs
 
-DEBOUNCE_SECONDS = 2
+DEBOUNCE_SECONDS, QUIET_SECONDS = 1.5, 0.5
 Verdicts = dict[str, list[Any]]
 """By run: its best and worst rank, whether it is level with the leader, and the best baseline that it beats."""
 
@@ -28,7 +29,10 @@ def queue(task: Task, **signal: Any) -> None:
 
 def analysis_job(run: jobs.Run, task_id: int) -> None:
     if task := Task.objects.filter(pk=task_id).first():
-        analyse(task)
+        time.sleep(QUIET_SECONDS)
+        # In a rush of uploads the result would be out of date at once, and the last of them queues another job.
+        if Task.objects.filter(pk=task_id, revision=task.revision).exists():
+            analyse(task)
 
 
 def analyse(task: Task) -> None:

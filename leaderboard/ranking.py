@@ -13,7 +13,7 @@ from competition import standings, visibility
 from competition.models import Submission, Task
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # hashed only once it is marked and cached
 class Row:
     run_id: int
     team_id: int | None

@@ -28,8 +28,9 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(autouse=True)
-def _fresh_rate_limits():
+def _fresh_rate_limits_and_no_debounce(monkeypatch):
     cache.clear()
+    monkeypatch.setattr("leaderboard.analysis.QUIET_SECONDS", 0)
 
 
 @pytest.fixture(scope="session")

@@ -39,6 +39,11 @@ class Solution:
         """The sum of a value over the rows of each unit; without one, the number of rows."""
         return np.bincount(self.units, weights, sum(self.unit_counts) + 1)[:-1]
 
+    def ones(self, values: NDArray[Any]) -> NDArray[Any]:
+        """How many rows of each unit are 1, for each column. Labels are rare, so only those rows are touched."""
+        size = sum(self.unit_counts) + 1
+        return np.column_stack([np.bincount(self.units[np.flatnonzero(c > 0)], minlength=size)[:-1] for c in values.T])
+
     def tally(self, codes: NDArray[Any], size: int, rows: NDArray[Any] | slice = slice(None)) -> NDArray[Any]:
         """How often each code occurs in each unit, among the given rows."""
         bins = self.units[rows] * size + codes[rows]

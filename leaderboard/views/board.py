@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 from csp.decorators import csp_replace
@@ -13,6 +14,7 @@ from competition import visibility
 from competition.views.base import page, task_view
 from competition.visibility import Viewer
 from leaderboard import caching, tables
+from leaderboard.ranking import Row
 from sharedtask import blobs
 from sharedtask.views import number
 
@@ -22,6 +24,16 @@ PAGE_ROWS = {"page": 50, "theatre": 10, "embed": 25}
 def chosen_partition(request: HttpRequest, viewer: Viewer) -> str:
     default = "private" if viewer.task.published_at else "public"
     return visibility.partition(viewer.task, request.GET.get("partition") or default)
+
+
+@lru_cache(maxsize=128)
+def _table(metric: str, zone: str, partition: str, layout: str, rows: tuple[Row, ...], own_id: int | None) -> str:
+    """Kept by content, since most uploads leave the page that people watch as it was."""
+    ends = [end for row in rows for end in row.interval]
+    low, high = min(ends, default=0), max(ends, default=1)
+    drawn = [(row, [100 * (x - low) / (high - low or 1) for x in (*row.interval, row.score)]) for row in rows]
+    context = {"metric": metric, "zone": zone, "partition": partition, "layout": layout, "own_id": own_id}
+    return render_to_string("leaderboard/table.html", context | {"rows": drawn})
 
 
 def _show(request: HttpRequest, viewer: Viewer, layout: str) -> HttpResponse:
@@ -39,17 +51,9 @@ def _show(request: HttpRequest, viewer: Viewer, layout: str) -> HttpResponse:
     context: dict[str, Any] = {"task": task, "partition": partition, "search": search, "layout": layout}
     marked = own_id if any(row.team_id == own_id for row in shown) else None
 
-    def table() -> str:
-        ends = [end for row in shown for end in row.interval]
-        low, high = min(ends, default=0), max(ends, default=1)
-        spans = [[100 * (x - low) / (high - low or 1) for x in (*row.interval, row.score)] for row in shown]
-        drawn = list(zip(shown, spans, strict=True))
-        return render_to_string("leaderboard/table.html", context | {"rows": drawn, "own_id": marked})
-
-    key = ("table", partition, layout, search, shown.number, marked)
     kept = {name: request.GET[name] for name in ("partition", "q", "page") if request.GET.get(name)}
     context |= {
-        "table": caching.remembered(task, key, table),
+        "table": _table(task.scorer.title, task.timezone, partition, layout, tuple(shown), marked),
         "listing": shown,
         "teams": sum(not row.baseline for row in rows),
         "own": own and own[1],

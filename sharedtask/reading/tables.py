@@ -143,13 +143,19 @@ def _as_header(line: str, test: HeaderTest) -> tuple[list[str], str] | None:
 
 
 def _csv_rows(lines: Iterable[str], delimiter: str, offset: int) -> Iterator[Row]:
-    ended = False
+    ended, between = False, True
+    whole: list[str] = []
 
     def source() -> Iterator[str]:
-        nonlocal ended
+        nonlocal ended, between
         for text in lines:
             if len(text) > MOST_CELLS and text.count(delimiter) > MOST_CELLS:
                 raise BadFile(f"Line {line} has millions of cells. Check that this is the right file.")
+            # The csv module reads a character at a time, which is most of the cost of a row in the 2013 form.
+            if between and len(text) > LONGEST_HEADER // 10 and '"' not in text:
+                whole[:] = [cell.lstrip(" ") for cell in text.removesuffix("\n").split(delimiter)]
+                text = ""
+            between = False
             yield text
         ended = True
 
@@ -158,5 +164,7 @@ def _csv_rows(lines: Iterable[str], delimiter: str, offset: int) -> Iterator[Row
     for cells in reader:
         if ended:  # the reader asks for a line past the last only inside a quoted cell
             raise BadFile(f'Line {line} opens a quote that is never closed. Inside a cell, write a quote as "".')
-        yield line, cells
+        yield line, cells or whole[:]
+        whole.clear()
+        between = True
         line = offset + reader.line_num + 1

@@ -17,8 +17,8 @@ from competition.scoring.targets import Targets
 def count(solution: Solution, predicted: Array) -> Array:
     truth, classes = solution.values, solution.targets.classes
     if not classes:
-        tallies = np.stack([solution.tally(2 * t + p, 4) for t, p in zip(truth.T, predicted.T, strict=True)], axis=2)
-        return pack(tallies[:, 3], tallies[:, 1], tallies[:, 2], every_label=True)
+        hits, found, wanted = (solution.ones(values) for values in (truth & predicted, predicted, truth))
+        return pack(hits, found - hits, wanted - hits, every_label=True)
     size = len(classes) + 1
     hits = solution.tally(truth[:, 0], size, truth[:, 0] == predicted[:, 0])
     return pack(hits, solution.tally(predicted[:, 0], size) - hits, solution.tally(truth[:, 0], size) - hits)

@@ -6,8 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from itertools import pairwise
+from functools import cache
 
 MARKS = ",.;:?!"
 CASE, PUNCT = 1, 2
@@ -37,6 +36,12 @@ PIECES = re.compile(
     re.VERBOSE,
 )
 OPENING_QUOTE = re.compile(r"^([(\[{]*')(?!(?:s|m|d|ll|re|ve|em|n|tis|twas|\d0s)\b)(?=\w)")
+# NLTK leaves such a word whole, unless it is one of these few. Not asking it saves most of a build's time.
+PLAIN_WORD = re.compile(r"[a-z0-9]+(?:[-./][a-z0-9]+)*")
+RUN_TOGETHER = re.compile("cannot|gimme|gonna|gotta|lemme|wanna")
+CLASS_BYTES, OTHER_BYTES = bytes(range(4)), bytes(range(4, 256))
+LEADING_MARK = "\x04"
+BEFORE_LEADING_MARK = re.compile(r"[\x00-\x03](?= \n*\x04)")
 
 
 @dataclass(frozen=True)
@@ -51,17 +56,14 @@ def strip(text: str) -> Stripped:
 
 def strip_paragraphs(paragraphs: Iterable[str]) -> list[Stripped]:
     """A mark labels whichever word precedes it, even if that word ends the paragraph before."""
-    words: list[str] = []
-    classes = bytearray()
-    ends = [0]
-    for paragraph in paragraphs:
-        for leading_mark, chunk_words, chunk_classes in map(_strip_chunk, paragraph.split()):
-            if leading_mark and classes:
-                classes[-1] |= PUNCT
-            words += chunk_words
-            classes += chunk_classes
-        ends.append(len(words))
-    return [Stripped(words[start:end], bytes(classes[start:end])) for start, end in pairwise(ends)]
+    texts = ["".join(map(_CHUNKS.__getitem__, paragraph.split())) for paragraph in paragraphs]
+    if any(LEADING_MARK in text for text in texts):
+        marked = BEFORE_LEADING_MARK.sub(lambda label: chr(ord(label[0]) | PUNCT), "\n".join(texts))
+        texts = marked.replace(LEADING_MARK, "").split("\n")
+    return [
+        Stripped(data.translate(None, CLASS_BYTES).decode().split(" ")[:-1], data.translate(None, OTHER_BYTES))
+        for data in map(str.encode, texts)
+    ]
 
 
 def strip_stream(paragraphs: Iterable[str]) -> Iterator[Stripped]:
@@ -90,8 +92,23 @@ def _tokeniser() -> Callable[[str], list[str]]:
     return NLTKWordTokenizer().tokenize
 
 
-@lru_cache(maxsize=200_000)
-def _strip_chunk(chunk: str) -> tuple[bool, tuple[str, ...], bytes]:
+class _Chunks(dict[str, str]):
+    """Each distinct run of text is stripped once, to one string, so that a paragraph is a join of look-ups.
+
+    In that string a word is followed by its class as a control character, which no word holds, and then a space.
+    """
+
+    def __missing__(self, chunk: str) -> str:
+        if len(self) > 300_000:
+            self.clear()
+        self[chunk] = stripped = _strip_chunk(chunk)
+        return stripped
+
+
+_CHUNKS = _Chunks()
+
+
+def _strip_chunk(chunk: str) -> str:
     """One run of text between spaces. NLTK sees it without capitals or marks, so its splits depend on neither."""
     words: list[str] = []
     classes = bytearray()
@@ -111,12 +128,16 @@ def _strip_chunk(chunk: str) -> tuple[bool, tuple[str, ...], bytes]:
                 classes[-1] |= PUNCT
             elif word != token:
                 leading_mark = True
-    return leading_mark, tuple(words), bytes(classes)
+    return LEADING_MARK * leading_mark + "".join(
+        f"{word}{label:c} " for word, label in zip(words, classes, strict=True)
+    )
 
 
 def _tokens(piece: str) -> list[str]:
     """NLTK's tokens, in their original case."""
     lower = piece.lower()
+    if PLAIN_WORD.fullmatch(lower) and not RUN_TOGETHER.search(lower):
+        return [piece]
     tokens = _tokeniser()(OPENING_QUOTE.sub(r"\1 ", lower))
     if "".join(tokens) != lower:  # NLTK rewrote something
         return [piece]

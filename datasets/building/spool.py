@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import multiprocessing
 import os
+import sys
 from array import array
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -52,6 +53,11 @@ class Spool:
         return repeats(np.asarray(self.digests), np.asarray(self.sketches))
 
 
+def _lighten() -> None:
+    """NLTK imports these if it can, at 100 MB for each process. Its tokeniser needs neither."""
+    sys.modules.update(dict.fromkeys(["scipy", "sklearn"]))  # type: ignore[arg-type]
+
+
 def prepared(documents: Iterable[Document], processes: int) -> Iterator[Batch]:
     """Strips documents on several cores. The order never depends on how many."""
     batches = batched(documents, lambda document: sum(map(len, document.paragraphs)), BATCH_CHARACTERS)
@@ -60,7 +66,7 @@ def prepared(documents: Iterable[Document], processes: int) -> Iterator[Batch]:
         yield from map(prepare, chain(first, batches))
         return
     # Not forked: the caller may be a Celery worker with threads and open connections.
-    with ProcessPoolExecutor(processes, mp_context=multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), _lighten) as pool:
         waiting: deque[Future[Batch]] = deque()
         for batch in chain(first, batches):
             waiting.append(pool.submit(prepare, batch))

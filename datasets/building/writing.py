@@ -90,9 +90,11 @@ class Writer:
             first = 1
             for number, (part, passage) in enumerate(documents, 1):
                 words, gap = (passage.words, " ") if self.alta else (cells(passage.words), ",")
-                test.writelines(f"{n}{gap}{word}\n" for n, word in enumerate(words, first))
+                test.write("".join([f"{n}{gap}{word}\n" for n, word in enumerate(words, first)]))
                 ending = f"{part.capitalize()},{number}\n"
-                solution.writelines(f"{n},{CELLS[label]},{ending}" for n, label in enumerate(passage.classes, first))
+                solution.write(
+                    "".join([f"{n},{CELLS[label]},{ending}" for n, label in enumerate(passage.classes, first)])
+                )
                 first += len(words)
                 self.tallies[part].add(passage.classes)
         with self._open(SAMPLE) as sample:

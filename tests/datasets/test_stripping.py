@@ -2,9 +2,11 @@ import unicodedata
 
 import pytest
 from django.core.management import CommandError
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from nltk.tokenize import NLTKWordTokenizer
 
+from datasets import stripping
 from datasets.stripping import CASE, MARKS, PUNCT, restore, strip, strip_stream
 from tests import samples
 from tests.conftest import command
@@ -110,3 +112,14 @@ def test_strip_text_writes_nothing_when_it_refuses(tmp_path):
         command("strip_text", tmp_path / "paper.pdf", "--out", tmp_path / "out.csv")
 
     assert [path.name for path in tmp_path.iterdir()] == ["paper.pdf"]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(
+        st.sampled_from([*"ab1-./", "can", "not", "gon", "na", "wan", "tis", "more", "n"]), min_size=1, max_size=6
+    ).map("".join)
+)
+def test_a_word_that_is_not_shown_to_nltk_is_one_that_it_leaves_whole(word):
+    assume(stripping.PLAIN_WORD.fullmatch(word) and not stripping.RUN_TOGETHER.search(word))
+    assert NLTKWordTokenizer().tokenize(word) == [word]

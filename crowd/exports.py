@@ -142,7 +142,7 @@ def add_to_task(campaign: Campaign, task: Task, by: User | None) -> str:
         raise Refusal(f"The labels of a campaign of {campaign.kind} are not the ones that {task} asks for.")
     test = _test_words(task)
     texts, joined = [_words(one.text or " ".join(one.tokens)) for one in examples], f" {' '.join(test)} "
-    shared = Overlap([test]).found_in(texts).tolist() if examples else []
+    shared = Overlap([" ".join(test)]).found_in([" ".join(words) for words in texts]).tolist() if examples else []
     kept = [
         one
         for one, words, overlaps in zip(examples, texts, shared, strict=True)

@@ -131,7 +131,7 @@ class _Build:
         test = [(part, place) for part in ("public", "private") for place in parts[part]]
         self.rng.shuffle(test)
         self.writer.test((part, self.spool[place]) for part, place in test)
-        overlap = Overlap(self.spool[place].words for _, place in test)
+        overlap = Overlap(self.spool[place].text for _, place in test)
         self.writer.train(self._joined(self._unseen(parts["train"], overlap)))
         self._write_wiki(self._unseen(parts.get("wiki", kept.get("wikipedia", []) if "news" in kept else []), overlap))
         if empty := [part for part in NEWS_PARTS if not self.writer.tallies[part].words]:
@@ -144,7 +144,7 @@ class _Build:
         """The paragraphs of these documents that the test set does not share, each with its document."""
         paragraphs = ((place, paragraph) for place in places for paragraph in self.spool[place].split())
         for batch in batched(paragraphs, lambda pair: len(pair[1].classes), 100_000):
-            found = overlap.found_in([paragraph.words for _, paragraph in batch])
+            found = overlap.found_in([paragraph.text for _, paragraph in batch])
             self.skipped["training paragraphs that overlap the test set"] += int(found.sum())
             self.words_checked += sum(len(paragraph.classes) for _, paragraph in batch)
             self.progress(READING_SHARE + (1 - READING_SHARE) * self.words_checked / self.total_words, "Writing files")

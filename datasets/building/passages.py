@@ -24,8 +24,12 @@ class Passage:
     classes: bytes
 
     @property
+    def text(self) -> str:
+        return " ".join(self.paragraphs)
+
+    @property
     def words(self) -> list[str]:
-        return " ".join(self.paragraphs).split(" ")
+        return self.text.split(" ")
 
     def split(self) -> list[Passage]:
         found, start = [], 0
@@ -55,9 +59,8 @@ def prepare(documents: list[Document]) -> tuple[list[Prepared], Counter[str]]:
     prepared = []
     for document in documents:
         if passage := _passage(document.prose(), skipped):
-            words = passage.words
-            digest = hashlib.blake2b(" ".join(words).encode(), digest_size=8).digest()
-            prepared.append(Prepared(passage, int.from_bytes(digest), sketch(words)))
+            digest = hashlib.blake2b(passage.text.encode(), digest_size=8).digest()
+            prepared.append(Prepared(passage, int.from_bytes(digest), sketch(passage.text)))
     return prepared, skipped
 
 

@@ -62,10 +62,11 @@ def _entries(data: bytes, kind: str | None, faults: Faults) -> Iterator[tuple[st
         return _table(data, faults)
     text = decode(data)
     start = text[:65536].lstrip()
-    if re.match(r'\{\s*["\'}\w]', start):
-        return _json_lines(text, faults)
     if re.match(r"\[\s*\{", start):
         raise BadFile("Line 1 opens a JSON list. Write JSON Lines: one object on each line, with no brackets around.")
+    # Also below a comment or a fence, which is then a fault, rather than the first of many items of plain text.
+    if re.match(r'\{\s*["\'}\w]|(?:.*\n){1,5}\s*\{\s*"', start):
+        return _json_lines(text, faults)
     top = [line.split() for line in start.split("\n")[:50] if line.strip()]
     if top and sum(len(cells) > 1 and bool(TAG.fullmatch(cells[-1])) for cells in top) >= 0.8 * len(top):
         return _conll(text)
@@ -143,7 +144,9 @@ def _record(fields: Any, where: str, default_id: str, textless: bool) -> Record:
     timed = {worker: float(value) for worker, value in seconds.items() if isinstance(value, int | float)}
     gold = None if fields.get("gold") is None else _labels(fields["gold"])
     item = Item(
-        str(name), [unicodedata.normalize("NFC", token) for token in tokens], unicodedata.normalize("NFC", text)
+        str(name),
+        [unicodedata.normalize("NFC", token) for token in tokens],
+        unicodedata.normalize("NFC", text).replace("\xa0", " "),
     )
     return Record(
         item, gold, given, timed, where, divisible=bool(fields.get("split")), numeric_id=isinstance(name, int)

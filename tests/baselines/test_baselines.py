@@ -98,10 +98,10 @@ def test_trying_text_on_the_page_and_on_the_command_line(task, dataset, client, 
     def page(text):
         return client.post("/tasks/casing/try/", {"text": text, "baseline": "hmm"})
 
-    assert "In Hobart, Silva" in command(
+    assert "In Hobart. Silva" in command(
         "try_baseline", dataset, "in hobart silva opened it", "--baseline", "hmm"
     ).translate({91: "", 93: ""})
-    assert [word.text for word in page("in hobart silva opened it").context["words"]][1:3] == ["Hobart,", "Silva"]
+    assert [word.text for word in page("in hobart silva opened it").context["words"]][1:3] == ["Hobart.", "Silva"]
     assert "<script>" not in page("<script>").text
     assert "at most 2000 characters" in page("word " * 500).text
     settings.RATE_LIMITS = {"try": 2}
@@ -126,7 +126,10 @@ def test_the_kits_crf_beats_its_hmm_and_takes_more_text(task, student, dataset, 
 
     text = "She didn’t pay $3,000 to O'Neil's U.S. firm; \"null,\" he said…"
     (tmp_path / "note.txt").write_text(text, encoding="utf-8")
-    assert run("hmm.py") == run("more_data.py", "note.txt") < run("crf.py")
+    (tmp_path / "news.txt").write_text("\n".join(samples.real_news()[100:]), encoding="utf-8")
+    before = run("hmm.py")
+    run("more_data.py", "note.txt", "news.txt")
+    assert before < run("hmm.py") < run("crf.py")
     made = samples.rows(tmp_path / "extra" / "note.csv")
     assert [(r["Word"], int(r["Case"]) + 2 * int(r["Punct"])) for r in made] == list(
         zip(strip(text).words, strip(text).classes, strict=True)

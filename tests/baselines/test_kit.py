@@ -57,7 +57,7 @@ def names(folder):
 
 
 def test_the_kit_has_the_data_and_its_baseline_agrees_with_the_site_s(kit, built):
-    own = {"README.md", "evaluate.py", "files.py", "hmm.py", "submit.py"}
+    own = {"README.md", "crf.py", "more_data.py", "evaluate.py", "files.py", "hmm.py", "submit.py"}
     assert names(kit) == names(built) - {"solution.csv", "manifest.json"} | own
 
     assert python(kit, "hmm.py").stderr == ""

@@ -65,6 +65,11 @@ def test_a_bad_file_names_each_line_and_imports_nothing(db, tmp_path):
     assert (Campaign.objects.count(), Item.objects.count()) == (0, 0)
 
 
+def test_json_lines_under_a_comment_are_not_taken_for_plain_text():
+    with pytest.raises(Refusal, match="Line 1 is not JSON"):
+        read_records(b'// exported today\n{"text": "A fine film"}\n', "classes")
+
+
 def test_the_command_prints_the_workers_link(db, tmp_path):
     (tmp_path / "items").write_text("A fine film\nA dull film\n")
     arguments = ["create_campaign", "films", "--kind", "classes", "--items", tmp_path / "items"]

@@ -92,7 +92,7 @@ class Crf(Tagger):
                 training.progress(0.4 + 0.3 * next(steps) / ITERATIONS, "Training the CRF")
 
             pieces = ((start, classes[start : min(start + PIECE, end)]) for start in range(0, end, PIECE))
-            return Chain.train(matrix, pieces, 4, l1=0.3, l2=10, iterations=ITERATIONS, step=step)
+            return Chain.train(matrix, pieces, 4, l1=0.3, l2=5, iterations=ITERATIONS, step=step)
 
         if (cut := size * 4 // 5) > 100:
             state["thresholds"] = best_thresholds(_marginals(fit(cut), matrix[cut:]), labels[cut:size])

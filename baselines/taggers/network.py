@@ -18,9 +18,9 @@ from sklearn.utils.extmath import randomized_svd
 from baselines.taggers.base import Array, pack_words, unpack_words
 from baselines.taggers.word_features import shape
 
-DIMENSIONS, HIDDEN, REACH = 64, 256, 3
+DIMENSIONS, HIDDEN, REACH = 64, 384, 4
 EPOCHS, MOST_EXAMPLES = 5, 2_500_000
-FEWEST = 5
+FEWEST = 3
 """A word needs this many occurrences for a vector of its own."""
 NEIGHBOURS = 600
 CHUNK = 20_480
@@ -55,6 +55,7 @@ def _inputs(rows: Array, codes: Array, vectors: Array, figures: Array) -> Array:
 
 def train(words: Sequence[str], figures: Array, labels: Array, first: int, seed: int) -> dict[str, Array]:
     """Learns the labels from `first` on. The words before that only shape the vectors."""
+    labels = np.hstack([np.roll(labels, shift, axis=0) for shift in (0, 1, -1)])  # its neighbours' labels teach it too
     seen = Counter(words)
     kept = Counter(word if seen[word] >= FEWEST else _stand_in(word) for word in words)
     vocabulary = [word for word, _ in kept.most_common()]
@@ -67,7 +68,7 @@ def train(words: Sequence[str], figures: Array, labels: Array, first: int, seed:
     order = np.concatenate([rng.permutation(np.arange(first, len(words))) for _ in range(EPOCHS)])[:MOST_EXAMPLES]
     chunks, layers = np.array_split(order, max(len(order) // CHUNK, 1)), []
     for rows in chunks:
-        model.partial_fit(_inputs(rows, codes, vectors, figures), labels[rows], classes=[0, 1])
+        model.partial_fit(_inputs(rows, codes, vectors, figures), labels[rows], classes=range(labels.shape[1]))
         layers.append([array.copy() for array in (*model.coefs_, *model.intercepts_)])
     # The mean of the last third of the steps' weights is steadier than the last alone.
     means = (np.mean(arrays, axis=0) for arrays in zip(*layers[2 * len(layers) // 3 :], strict=True))

@@ -12,6 +12,7 @@ from baselines.taggers.base import Tagger
 from sharedtask.errors import BadFile, Refusal
 
 FORMAT_VERSION = 1
+"""A model's features are part of its format: to change them, raise this and keep reading the old ones."""
 
 
 def save(name: str, tagger: Tagger) -> bytes:

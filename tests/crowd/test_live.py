@@ -53,4 +53,4 @@ def test_twenty_workers_keep_the_lease_rules_while_the_celery_worker_is_killed(s
         site.query("SELECT COUNT(*) FROM crowd_answer") == site.query("SELECT spent FROM crowd_campaign") == [(BUDGET,)]
     )
     eventually(lambda: site.query("SELECT learned FROM crowd_campaign") == [(BUDGET,)], 120)
-    assert site.query("SELECT state FROM sharedtask_job WHERE attempts > 1") == [("done",)]
+    eventually(lambda: site.query("SELECT state FROM sharedtask_job WHERE attempts > 1") == [("done",)])

@@ -18,7 +18,7 @@ from competition.scoring.solution import Solution, read_solution
 from datasets import folders, storing
 from datasets.models import Dataset
 from sharedtask import blobs, times
-from sharedtask.errors import BadFile, Refusal
+from sharedtask.errors import BadFile, Refusal, faults_in
 from sharedtask.models import User
 from sharedtask.reading.tables import has_column, read_table
 
@@ -30,10 +30,8 @@ def default_rules() -> str:
 
 
 def read_dataset(task: Task, dataset: Dataset) -> Solution:
-    try:
+    with faults_in(folders.SOLUTION):
         return read_solution(blobs.read(dataset.files[folders.SOLUTION]), task.scorer.kind)
-    except BadFile as error:
-        raise BadFile(*(f"{folders.SOLUTION}: {message}" for message in error.messages)) from error
 
 
 def use_dataset(task: Task, dataset: Dataset, solution: Solution) -> None:

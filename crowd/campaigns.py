@@ -18,7 +18,7 @@ from crowd.methods.schemes import ENTITY_TYPES, Codes, Scheme
 from crowd.methods.strategy import Strategy
 from crowd.models import Campaign, Item, Queue
 from sharedtask import blobs, jobs
-from sharedtask.errors import BadFile, Refusal
+from sharedtask.errors import Refusal, faults_in
 
 
 @contextmanager
@@ -42,7 +42,7 @@ class Sources:
         named = {"items": items, **{name: data for name, data in others.items() if data is not None}}
         records = {}
         for name, data in named.items():
-            with _about(name):
+            with faults_in(f"In the {name} file"):
                 records[name] = files.read_records(data, kind)
         everything = [record for some in records.values() for record in some]
         if not labels and any(record.gold is not None for record in everything):
@@ -51,7 +51,7 @@ class Sources:
         sources = cls(Scheme.checked(kind, labels), test=others.get("test"))
         states = {"items": Item.State.NEW, "seed": Item.State.SEED, "questions": Item.State.QUESTION}
         for name, some in records.items():
-            with _about(name):
+            with faults_in(f"In the {name} file"):
                 unanswered = (Record(record.item, record.gold, where=record.where) for record in some)
                 encoded = files.encode(unanswered, sources.scheme, need_gold=name != "items")
             if name in states:
@@ -64,14 +64,6 @@ class Sources:
             key = item.id if state == Item.State.NEW else f"{state}:{item.id}"
             content = {"tokens": item.tokens, "text": item.text, "size": item.size}
             self.rows.append(Item(place=len(self.rows), key=key, gold=gold, state=state, **content))
-
-
-@contextmanager
-def _about(name: str) -> Iterator[None]:
-    try:
-        yield
-    except BadFile as error:
-        raise type(error)(*(f"In the {name} file: {message}" for message in error.messages)) from error
 
 
 @transaction.atomic

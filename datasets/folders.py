@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from datasets.stripping import CASE, PUNCT, Stripped
-from sharedtask.errors import BadFile, Faults, Refusal, quoted
+from sharedtask.errors import BadFile, Faults, Refusal, faults_in, quoted
 from sharedtask.reading.archives import is_clutter, read_path
 from sharedtask.reading.tables import has_column, read_table
 from sharedtask.reading.text import decode
@@ -127,7 +127,7 @@ class CasingData:
         return [row[0] for row in rows], [row[1] for row in rows]
 
     def _rows(self, name: str, *columns: str) -> Iterable[tuple[int, list[str]]]:
-        try:
+        with faults_in(name):
             if name.startswith(("casepunct/", "wikidata/")):
                 return list(_alta_rows(decode(self.read(name))))
             table = read_table(self.read(name), has_column("Word"))
@@ -137,8 +137,6 @@ class CasingData:
             faults = Faults()
             rows = [(line, [cells[place] for place in places]) for line, cells in table.regular_rows(faults)]
             faults.check()
-        except BadFile as error:
-            raise BadFile(*(f"{name}: {message}" for message in error.messages)) from error
         return rows
 
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 MAX_FAULTS = 20
 
 
@@ -61,6 +64,16 @@ class Faults:
             raise BadFile(*self.messages, f"There are {self.count - MAX_FAULTS:,} more faults. Mend these first.")
         if self.count:
             raise BadFile(*self.messages)
+
+
+@contextmanager
+def faults_in(place: str) -> Iterator[None]:
+    """Says which of several files a fault is in."""
+    try:
+        yield
+    except BadFile as error:
+        kind = TooLarge if isinstance(error, TooLarge) else BadFile
+        raise kind(*(f"{place}: {message}" for message in error.messages)) from error
 
 
 def quoted(text: str, width: int = 40) -> str:

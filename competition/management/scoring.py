@@ -6,7 +6,7 @@ from typing import Any
 from competition.scoring.metrics import DEFAULT_METRIC, METRICS, metric_name
 from competition.scoring.metrics.base import Metric
 from competition.scoring.solution import Solution, read_solution
-from sharedtask.errors import BadFile
+from sharedtask.errors import faults_in
 from sharedtask.reading.archives import read_path
 
 
@@ -22,7 +22,5 @@ def add_scoring_arguments(parser: ArgumentParser) -> None:
 
 def load_solution(options: dict[str, Any]) -> tuple[Solution, Metric]:
     metric, data = METRICS[options["metric"]], read_path(options["solution"])
-    try:
+    with faults_in("In the solution"):
         return read_solution(data, metric.kind), metric
-    except BadFile as error:
-        raise BadFile(*(f"In the solution: {message}" for message in error.messages)) from error

@@ -11,7 +11,7 @@ from crowd.methods.items import Record
 from crowd.methods.replay import Oracle, Replay
 from crowd.methods.schemes import Codes, Scheme
 from crowd.methods.strategy import Strategy
-from sharedtask.errors import BadFile, Refusal
+from sharedtask.errors import BadFile, Refusal, faults_in
 
 
 def combine(recording: files.Encoded, scheme: Scheme, method: str) -> dict[int, Codes]:
@@ -52,14 +52,12 @@ def prepare(recording: bytes, test: bytes, seed: int = 0, accuracy: float = simu
     scheme = Scheme.inferred(records)
     if not scheme.is_sequence and not all(record.item.text or record.item.tokens for record in records):
         raise BadFile("A replay trains a model, so every item of the recording needs its text.")
-    try:
+    with faults_in("In the test file"):
         tests = files.read_records(test, scheme.kind)
         if any(isinstance(record.gold, str) == scheme.is_sequence for record in tests if record.gold is not None):
             raise BadFile(f"Its labels are not those of a campaign of {scheme.kind}.")
         scheme = scheme.including(tests)
         held_out = files.encode(tests, scheme, need_gold=True)
-    except BadFile as error:
-        raise BadFile(*(f"In the test file: {message}" for message in error.messages)) from error
     unanswered = not any(record.answers for record in records)
     encoded = files.encode(records, scheme, need_gold=unanswered)
     return Replay(

@@ -9,7 +9,7 @@ from competition.scoring.predictions import check_size
 from competition.scoring.results import score_file
 from competition.scoring.solution import PARTITIONS
 from sharedtask import commands
-from sharedtask.errors import BadFile, Refusal
+from sharedtask.errors import Refusal, faults_in
 from sharedtask.reading.archives import read_path
 
 
@@ -28,10 +28,8 @@ class Command(commands.Command):
         solution, metric = load_solution(options)
         results = []
         for path in (a, b):
-            try:
+            with faults_in(f"In {path}"):
                 results.append(score_file(solution, read_path(path, check_size), metric))
-            except BadFile as error:
-                raise BadFile(*(f"In {path}: {message}" for message in error.messages)) from error
         one, other = results
         found = {
             name: statistics.compare(getattr(one, name).counts, getattr(other, name).counts, metric, seed)
